@@ -14,6 +14,7 @@ from dq_application.algebra.relations import Row, Scan, descendants
 from dq_application.algebra.wire import decoder
 from dq_application.binder.coercion import Context
 from dq_application.binder.job import JobBinder
+from dq_application.binder.outputs import as_written, column_list
 from dq_application.binder.partitions import WantedPartitions
 from dq_application.binder.scope import View
 from dq_application.dialects.database import DatabaseDialect
@@ -22,7 +23,16 @@ from dq_application.errors import ApplicationError, InvalidJobError, QueryError,
 from dq_application.execution import Execution, Fault, Outcome
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
-from dq_application.job.model import BUSINESS_TIME_SETTING, FileReader, FileWriter, JdbcReader, Job, Reader, TableWriter
+from dq_application.job.model import (
+    BUSINESS_TIME_SETTING,
+    FileReader,
+    FileWriter,
+    JdbcReader,
+    Job,
+    Reader,
+    ReportWriter,
+    TableWriter,
+)
 from dq_application.job.report import MOST_ROWS, Failure, Files, Output, Rows, Statement
 from dq_application.planner import make_plan
 from dq_application.planner.placement import fetch_only
@@ -40,6 +50,7 @@ class Session:
         """For the writers that have failed, by position."""
         self._goals: dict[int, Goal] = {}
         self._names: dict[int, tuple[str, ...]] = {}
+        self._column_lists: dict[int, Output] = {}
         self._sources: dict[tuple[Database, bool], Source] = {}
         self._as_written: dict[Scan, list[Statement]] = {}
         self._numbers = count(1)
@@ -55,6 +66,10 @@ class Session:
                 if files:
                     self.engine.check_writer(files)
                 view = binder.input_of(position)
+                if isinstance(writer, ReportWriter) and writer.columns_only:
+                    self._column_lists[position] = column_list(view)
+                    continue
+                view = as_written(view, writer) if isinstance(writer, FileWriter) else view
                 self.engine.dialect.query(view.relation)  # raises for what this engine cannot do
             except ApplicationError as error:
                 self.errors[position] = error
@@ -71,7 +86,7 @@ class Session:
         return [self._failure(position) for position in range(len(self.job.writers))]
 
     def run(self, deliver_tables: bool) -> list[Output | None]:
-        outputs: dict[int, Output] = {}
+        outputs = dict(self._column_lists)
         if not deliver_tables and not self.errors:
             self._reach_destinations()
         # A job that runs alone stands or falls as a whole.
@@ -157,7 +172,7 @@ class Session:
 
     def _take_back(self, position: int) -> bool:
         """Remove a writer's folder, if it can hold nothing but this run's rows. Says whether it is gone."""
-        files = self._goals[position].files
+        files = self._goals[position].files if position in self._goals else None
         if files is None or files.save_mode in ("append", "overwrite"):
             return False
         try:

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 _DATE = re.compile(r"(?<!\d)20\d\d[-_/.]?(0[1-9]|1[0-2])([-_/.: T]?\d\d){0,4}(?!\d)")
 
 
+LAST_RUN = 0
+"""In place of a number of days of history: only the latest run of an earlier business time, however old."""
+
+
 class Formula(IntEnum):
     """What is compared with the threshold. 0 to 3 are DolphinScheduler's check types; ratios are in percent."""
 
@@ -29,6 +33,8 @@ class Formula(IntEnum):
     SHORTFALL = 4
     """(expected - actual) / expected, with its sign."""
     ACTUAL = 5
+    DIFFERENCE = 6
+    """actual - expected, without its sign."""
 
 
 class Operator(IntEnum):
@@ -64,6 +70,8 @@ class Comparison(IntEnum):
     LAST_30_DAYS_AVG = 6
     SOURCE_ROWS = 7
     TARGET_ROWS = 8
+    EARLIER = 9
+    """Ours: the same measure of the same table, for an earlier business time."""
 
     @property
     def uses_history(self) -> bool:
@@ -81,11 +89,14 @@ class FailWhen:
 
     def as_check_type(self) -> FailWhen:
         """The same condition by one of DolphinScheduler's four formulas. ACTUAL goes with an expected value of 0."""
-        if self.formula is Formula.ACTUAL:
+        if self.formula in (Formula.ACTUAL, Formula.DIFFERENCE):
             return replace(self, formula=Formula.ACTUAL_MINUS_EXPECTED)
         if self.formula is Formula.SHORTFALL:
             return FailWhen(Formula.RATIO, self.operator.mirrored, 100 - self.threshold, self.inverted)
         return self
+
+
+ANY_BAD_ROW = FailWhen(Formula.ACTUAL, Operator.GREATER, Decimal(0))
 
 
 @dataclass(frozen=True)
@@ -96,6 +107,8 @@ class Table:
     filter: str = ""
     own_sql: bool = False
     """The filter is in the database's own SQL, not Spark's."""
+    sensitive: tuple[str, ...] = ()
+    """As the suite declares them. dq.yaml may add more."""
 
     @property
     def full_name(self) -> str:
@@ -120,6 +133,17 @@ class Series:
 
 
 @dataclass(frozen=True)
+class PastValue:
+    time: datetime
+    value: Decimal
+    failed: bool = False
+    parameters: str = ""
+    """The same text for the same parameter values."""
+    memory: Any = None
+    """What that run kept beside its value, as JSON values."""
+
+
+@dataclass(frozen=True)
 class Wording:
     """How to put the actual value into words. `{}` stands for the number."""
 
@@ -138,6 +162,19 @@ class Audience:
     alert: str = "default"
     error: str = "default"
     owner: str = ""
+
+
+GroupKey = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Each group of rows is judged by itself."""
+
+    columns: tuple[str, ...]
+    min_size: int = 0
+    included: tuple[GroupKey, ...] = ()
+    excluded: tuple[GroupKey, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -166,6 +203,25 @@ class Check:
     target: Table | None = None
     notes: tuple[str, ...] = ()
     """What the user should know about how the check was read."""
+    grouping: Grouping | None = None
+    counterpart: Check | None = None
+    """Its actual value is this one's expected value."""
+    error_columns: tuple[str, ...] = ()
+    """What its error rows hold. By default, all columns."""
+    hides_value: bool = False
+    """The actual value would be one of a sensitive column."""
+    tags: tuple[str, ...] = ()
+    dimension: str = ""
+
+    @property
+    def recall(self) -> int | None:
+        """How far back it wants what earlier runs kept beside their values: a number of days, or LAST_RUN."""
+        own = getattr(self.measure, "recall", None)
+        return LAST_RUN if own is None and self.grouping and not self.counterpart else own
+
+    @property
+    def reads_history(self) -> bool:
+        return self.comparison.uses_history or self.recall is not None
 
     def key(self, file_name: str) -> str:
         """By which a waiver or a recovery finds this check alone, even if a name holds the day: `orders_20240314`."""

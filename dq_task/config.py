@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from dq_application.errors import InvalidJobError, nearest
 from dq_application.job.database import Database
 from dq_application.job.locations import KEYS_ELSEWHERE, Location, holds_password
+from dq_task.check import Table
 from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry
 from dq_task.config_file import ConfigFile, DatabaseEntry, read_config_file
 from dq_task.errors import InputError
@@ -128,6 +129,10 @@ class Config:
                 raise self.wrong(f"{field}.{key}", "is only for Hive")
             database = replace(database, parameters=(*database.parameters, (key, value))) if value else database
         return replace(database, password_variable=self._password_variable(name)) if database.password else database
+
+    def sensitive_columns(self, table: Table) -> frozenset[str]:
+        """In lower case: those that the suite declares for the table, and those of its whole datasource."""
+        return frozenset(map(str.lower, (*table.sensitive, *self.entries.datasources[table.datasource].sensitive)))
 
     def csv_options(self, name: str) -> dict[str, str]:
         entry = self.entries.datasources[name]

@@ -28,6 +28,7 @@ class DatasourceEntry(DatabaseEntry):
     cluster: str = ""
     queue: str = ""
     require_partition_filter: bool = False
+    sensitive: list[str] = []
     encoding: str = ""
     separator: str = ""
     header_line: Annotated[int, Field(ge=1, le=100)] | None = None

@@ -10,7 +10,7 @@ from decimal import Decimal
 from enum import Enum, IntEnum
 from typing import Any
 
-from dq_application.job.report import Statement
+from dq_application.job.report import Rows, Statement
 from dq_task.check import Check
 from dq_task.text import Phrase, counted
 
@@ -121,6 +121,10 @@ class CheckResult:
     """The failure and the error that this result ends. They are looked up only where there is a channel to tell."""
     unrecorded: Outcome | None = field(default=None, repr=False)
     """The outcome that it would have had with a working store."""
+    findings: Rows | None = field(default=None, repr=False)
+    """Error rows that the verdict picked, such as the failing groups."""
+    memory: Any = field(default=None, repr=False)
+    """JSON values that the store keeps for the check's later runs."""
 
     @property
     def name(self) -> str:
@@ -165,6 +169,7 @@ class CheckResult:
             "message": self.message,
             "on_failure": "block" if self.check.blocks else "alert",
             "waiver": self.waiver and self.waiver.to_dict(),
+            "tags": list(self.check.tags),
             "owner": self.check.audience.owner or None,
             "datasource": self.check.table.datasource,
             "table": self.check.table.name,

@@ -88,6 +88,8 @@ CREATE TABLE dq_result (
     owner TEXT NOT NULL,
     block_group TEXT NOT NULL,
     waiver TEXT(16777216),
+    dimension VARCHAR(32) NOT NULL,
+    memory TEXT(16777216),
     PRIMARY KEY (run_id, check_number),
     FOREIGN KEY(run_id) REFERENCES dq_run (id) ON DELETE CASCADE
 )ENGINE=InnoDB CHARSET=utf8mb4;

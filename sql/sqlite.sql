@@ -88,6 +88,8 @@ CREATE TABLE dq_result (
     owner TEXT NOT NULL,
     block_group TEXT NOT NULL,
     waiver TEXT,
+    dimension VARCHAR(32) NOT NULL,
+    memory TEXT,
     PRIMARY KEY (run_id, check_number),
     FOREIGN KEY(run_id) REFERENCES dq_run (id) ON DELETE CASCADE
 );

@@ -27,6 +27,8 @@ class Field:
     length: int | None = None
     """The most characters that it can hold."""
     collation: str = ""
+    computed: str = ""
+    """The database's own SQL for it, if it is not stored at all."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,8 +81,9 @@ class JobBinder:
         return self._union((writer.input_table,) if writer.input_table else ())
 
     def _table(self, reader: Reader) -> _Pending:
-        if isinstance(reader, JdbcReader) and reader.where:
-            parse_expression(reader.where, reader.database.kind)
+        if isinstance(reader, JdbcReader):
+            for condition in filter(None, [reader.where, *(sql for _, sql in reader.conditions)]):
+                parse_expression(condition, reader.database.kind)
         if not isinstance(reader, FileReader) and reader.sql:
             parse_query(reader.sql, reader.database.kind if isinstance(reader, JdbcReader) else SPARK)
         return _Pending(lambda: _view_of(self._catalogue.describe(reader)))

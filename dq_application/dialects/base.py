@@ -95,7 +95,10 @@ class Dialect:
 
     def scope_of(self, scan: Scan, alias: str = "") -> Scope:
         prefix = f"{alias}." if alias else ""
-        return {Column(field.name, field.type): (prefix + self.identifier(field.name), field) for field in scan.fields}
+        return {
+            Column(field.name, field.type): (field.computed or prefix + self.identifier(field.name), field)
+            for field in scan.fields
+        }
 
     def expression(self, node: Expression, scope: Scope) -> str:
         if isinstance(node, Column):

@@ -90,9 +90,12 @@ class ClickHouseDialect(WarehouseDialect):
     def query(self, relation: Relation) -> str:
         if isinstance(relation, (Select, Group)) and isinstance(scan := relation.source, Scan) and scan.own_filter:
             # In a WHERE, an alias of the select list would hide a column of the same name.
-            columns = ", ".join(self.identifier(field.name) for field in scan.fields)
-            filtered = f"(SELECT {columns} FROM {scan.sql} WHERE ({scan.own_filter}))"
-            relation = replace(relation, source=replace(scan, sql=filtered, own_filter=""))
+            names = (
+                (field.computed and f"{field.computed} AS ") + self.identifier(field.name) for field in scan.fields
+            )
+            filtered = f"(SELECT {', '.join(names)} FROM {scan.sql} WHERE ({scan.own_filter}))"
+            fields = tuple(replace(field, computed="") for field in scan.fields)
+            relation = replace(relation, source=replace(scan, sql=filtered, fields=fields, own_filter=""))
         return super().query(relation)
 
     def identifier(self, name: str) -> str:

@@ -13,6 +13,7 @@ from dq_application.errors import InvalidJobError, UnreadableUrlError, nearest
 from dq_application.job.database import Database
 from dq_application.job.locations import KEYS_ELSEWHERE, holds_password
 from dq_application.job.model import (
+    CONDITION_PREFIX,
     FILE_FORMATS,
     FileReader,
     FileWriter,
@@ -25,6 +26,7 @@ from dq_application.job.model import (
     TableWriter,
     Transformer,
     Writer,
+    is_condition,
 )
 
 SAVE_MODES = ("append", "overwrite", "ignore", "error", "errorifexists")
@@ -160,7 +162,12 @@ def _reader(config: _Config) -> Reader:
         if config.optional(key):
             raise InvalidJobError(f"{config.where}.{key} is refused: a reader may only read")
     table = "" if sql else config.required("table")
-    return JdbcReader(view, config.database(), table, config.optional("where"), sql, config.options("jdbc"))
+    conditions = config.options("conditions")
+    if not all(is_condition(name) and name.isidentifier() for name, _ in conditions):
+        raise InvalidJobError(
+            f"{config.where}.conditions: each name must be a word that starts with {CONDITION_PREFIX}"
+        )
+    return JdbcReader(view, config.database(), table, config.optional("where"), sql, config.options("jdbc"), conditions)
 
 
 def _transformer(config: _Config) -> Transformer:
@@ -175,7 +182,7 @@ def _transformer(config: _Config) -> Transformer:
 def _writer(config: _Config) -> Writer:
     name, input_table = config.optional("name"), config.optional("input_table")
     if config.type == "report":
-        return ReportWriter(config.required("sql"), name)
+        return ReportWriter(config.required("sql"), name, config.optional("columns_only") == "true")
     if config.type == "jdbc":
         mode = config.choice("save_mode", SAVE_MODES, "append")
         table, must_exist = config.required("table"), config.optional("must_exist") == "true"
@@ -195,6 +202,8 @@ def _writer(config: _Config) -> Writer:
         limit=int(limit) if limit else None,
         omit_empty=config.optional("omit_empty") == "true",
         name=name,
+        masked=config.names("masked"),
+        must_mask=config.names("must_mask"),
     )
 
 
@@ -220,6 +229,8 @@ def _component(component: Reader | Transformer | Writer, with_secrets: bool) -> 
         elif key == "options":
             prefix = "jdbc" if isinstance(component, JdbcReader) else "options"
             config.update({f"{prefix}.{option}": setting for option, setting in value})
+        elif key == "conditions":
+            config[key] = dict(value)
         elif key == "input_tables":
             config["input_table"] = ",".join(value)
         else:

@@ -17,6 +17,9 @@ SECRETS_SETTING = "spark.dq.hiddenSettings"
 
 FILE_FORMATS = ("parquet", "orc", "avro", "csv", "json")
 
+MASK = "***"
+CONDITION_PREFIX = "dq_breaks_"
+
 Options = tuple[tuple[str, str], ...]
 
 
@@ -32,6 +35,9 @@ class JdbcReader:
     sql: str = ""
     """Its columns are read as text."""
     options: Options = ()
+    conditions: Options = ()
+    """Further columns, whose names start with CONDITION_PREFIX: 1 where a condition in the database's own SQL
+    is false, else 0. No file writer shows them."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,10 @@ class FileWriter:
     omit_empty: bool = False
     """Make no folder when there is no row."""
     name: str = ""
+    masked: tuple[str, ...] = ()
+    """Columns whose values are written as MASK, if the rows have them."""
+    must_mask: tuple[str, ...] = ()
+    """Likewise, but a name that the rows lack is an error, since a typing mistake would show the values."""
 
 
 @dataclass(frozen=True)
@@ -102,10 +112,21 @@ class ReportWriter:
 
     sql: str
     name: str = ""
+    columns_only: bool = False
+    """Read no data, and hand back the `name`, `type` and `length` of each of the query's columns."""
 
 
 Reader = Union[JdbcReader, HiveReader, FileReader]
 Writer = Union[TableWriter, FileWriter, ReportWriter]
+
+
+def is_condition(column: str) -> bool:
+    return column.startswith(CONDITION_PREFIX)
+
+
+def breach_of(condition: str) -> str:
+    """The SQL of a column of `JdbcReader.conditions`, which every database can read."""
+    return f"CASE WHEN NOT ({condition}) THEN 1 ELSE 0 END"
 
 
 def without_view(reader: Reader) -> Reader:

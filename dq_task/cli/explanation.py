@@ -10,7 +10,6 @@ from dq_application.job.report import Failure, Report, Statement
 from dq_task.results import ExitStatus, exact_json
 from dq_task.runner.preparation import Attempt
 from dq_task.text import one_line, printable
-from dq_task.verdict.measurement import writer_positions
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Explanation:
 
     def _writers_of_checks(self) -> list[tuple[str, list[int]]]:
         pairs = zip(self.attempt.file.checks, self.attempt.compiled.writers, strict=True)
-        return [(check.name, writer_positions(writers)) for check, writers in pairs]
+        return [(check.name, writers.positions) for check, writers in pairs]
 
     def _served(self, statement: Statement) -> list[str]:
         served = set(statement.writers)

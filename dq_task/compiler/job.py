@@ -13,18 +13,21 @@ from dq_application.job.model import (
     HISTORY_TABLE,
     RESULT_TABLE,
     TIME_ZONE_SETTING,
-    FileWriter,
     Job,
     ReportWriter,
     TableWriter,
     Writer,
 )
-from dq_task.check import CheckFile
+from dq_task.check import Check, CheckFile
+from dq_task.compiler.error_rows import error_row_writer
+from dq_task.compiler.groups import group_queries
 from dq_task.compiler.outputs import facts_sql, history_sql, result_sql
+from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
-from dq_task.compiler.views import Views
+from dq_task.compiler.views import Views, spark_sql
 from dq_task.errors import InputError
+from dq_task.rules.measures import ColumnList, Survey
 
 if TYPE_CHECKING:
     from dq_task.config import Config
@@ -42,6 +45,17 @@ class CheckWriters:
     """One row: `checked` rows passed the filter, `unreadable` values should have been numbers, and
     `exact`, if it is not NULL, is the actual value without a double's rounding."""
     error_rows: int | None
+    folder: str = ""
+    """For its error rows, whoever writes them."""
+    counterpart: int | None = None
+    """Like `facts`."""
+    listing: int | None = None
+    groups: tuple[int, ...] = ()
+
+    @property
+    def positions(self) -> list[int]:
+        single = (self.result, self.history, self.facts, self.error_rows, self.counterpart, self.listing)
+        return [*(position for position in single if position is not None), *self.groups]
 
 
 @dataclass(frozen=True)
@@ -63,28 +77,32 @@ def compile_job(file: CheckFile, config: Config, *, error_folder: str, error_row
         writers.append(writer)
         return len(writers) - 1
 
+    def add_check(check: Check, folder: str) -> CheckWriters:
+        def report(sql: str, columns_only: bool = False) -> int:
+            return add(ReportWriter(sql, check.name, columns_only))
+
+        selections, measure = Selections(check, sources, views), check.measure
+        statistic = define_statistic(selections)
+        path = folder if statistic.bad_rows and error_rows != 0 else ""
+        history, rows, listing = None, None, None
+        result = add(TableWriter(store, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name))
+        if check.series and statistic.actual:
+            sql = history_sql(check.rule_id, check.series, statistic.actual, file.time, now)
+            history = add(TableWriter(store, HISTORY_TABLE, sql, name=check.name))
+        facts = report(facts_sql(statistic))
+        if path:
+            rows = add(error_row_writer(selections, config, statistic.bad_rows, path, error_rows))
+        counterpart = report(facts_sql(statistic.counterpart)) if statistic.counterpart else None
+        if isinstance(measure, Survey | ColumnList):
+            listing = report(spark_sql(selections.listing(measure)), isinstance(measure, ColumnList))
+        groups = tuple(report(spark_sql(query)) for query in group_queries(selections)) if check.grouping else ()
+        return CheckWriters(result, history, facts, rows, folder, counterpart, listing, groups)
+
     for number, check in enumerate(file.checks, start=1):
         try:
-            statistic = define_statistic(check, sources, views)
+            positions.append(add_check(check, f"{error_folder.rstrip('/')}/{number}-{_slug(check.name)}"))
         except ValueError as error:
             raise InputError(f"{file.name}: {check.name}: {error}") from None
-        path = (
-            f"{error_folder.rstrip('/')}/{number}-{_slug(check.name)}" if statistic.bad_rows and error_rows != 0 else ""
-        )
-        history, rows = None, None
-        result = add(TableWriter(store, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name))
-        if check.series:
-            sql = history_sql(check.rule_id, check.series, statistic, file.time, now)
-            history = add(TableWriter(store, HISTORY_TABLE, sql, name=check.name))
-        facts = add(ReportWriter(facts_sql(statistic), name=check.name))
-        if path:
-            options = (("header", "true"),)
-            rows = add(
-                FileWriter(
-                    path, statistic.bad_rows, options=options, limit=error_rows, omit_empty=True, name=check.name
-                )
-            )
-        positions.append(CheckWriters(result, history, facts, rows))
 
     settings = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: file.time.isoformat()}
     job = Job(file.name, tuple(views.readers), tuple(views.transformers), tuple(writers), settings)

@@ -25,7 +25,7 @@ def result_sql(check: Check, statistic: Statistic, error_path: str, now: datetim
         "process_definition_id": _null("INT"),
         "process_instance_id": _null("INT"),
         "task_instance_id": _null("INT"),
-        "statistics_value": statistic.actual.node(),
+        "statistics_value": statistic.actual.node() if statistic.actual else _null("DOUBLE"),
         "comparison_value": _comparison_value(check, statistic),
         "comparison_type": literal(check.comparison),
         "check_type": literal(fail_when.formula),
@@ -39,26 +39,27 @@ def result_sql(check: Check, statistic: Statistic, error_path: str, now: datetim
     return _sql(columns, statistic.actual, statistic.expected, at_least_one_row=True)
 
 
-def history_sql(rule_id: int, series: Series, statistic: Statistic, time: datetime, now: datetime) -> str:
+def history_sql(rule_id: int, series: Series, actual: Value, time: datetime, now: datetime) -> str:
     columns = {
         "process_definition_id": literal(0),  # PostgreSQL's table refuses NULL here
         "task_instance_id": _null("INT"),
         "rule_id": literal(rule_id),
         "unique_code": literal(series.unique_code),
         "statistics_name": literal(series.statistics_name[:NAME_LENGTH]),
-        "statistics_value": statistic.actual.node(),
+        "statistics_value": actual.node(),
         "data_time": _time(time),
         "create_time": _time(now),
         "update_time": _time(now),
     }
-    return _sql(columns, statistic.actual)
+    return _sql(columns, actual)
 
 
 def facts_sql(statistic: Statistic) -> str:
     unreadable = statistic.unreadable.node() if statistic.unreadable else literal(0)
     checked = statistic.checked.node() if statistic.checked else _null("BIGINT")
     exact = {"exact": statistic.exact.node()} if statistic.exact else {}
-    return _sql({"checked": checked, "unreadable": unreadable, **exact}, statistic.checked, statistic.unreadable)
+    columns = {"checked": checked, "unreadable": unreadable, **exact}
+    return _sql(columns, statistic.checked, statistic.unreadable, statistic.exact)
 
 
 def _comparison_value(check: Check, statistic: Statistic) -> exp.Expr:

@@ -20,7 +20,7 @@ from dq_task.compiler.files import file_reader
 from dq_task.compiler.splicing import splice_filtered_table, splice_views
 from dq_task.compiler.views import Views, select, view_table
 from dq_task.rules.measures import Query
-from dq_task.rules.trees import verbatim
+from dq_task.rules.trees import column, verbatim
 from dq_task.rules.user_sql import SOURCE_MARK, TARGET_MARK, expression_tree, query_tree, split_name
 
 if TYPE_CHECKING:
@@ -60,9 +60,24 @@ class Sources:
         return rows
 
     def condition(self, table: Table, check: Check) -> exp.Expr | None:
-        if table.own_sql or not table.filter:
-            return None
-        sql = table.filter
+        return None if table.own_sql or not table.filter else self._in_spark(table.filter, table, check)
+
+    def breach(self, sql: str, table: Table, check: Check) -> exp.Expr:
+        """True of the rows that make the user's condition false."""
+        if not table.own_sql:
+            return exp.Not(this=self._in_spark(sql, table, check))
+        sql = splice_filtered_table(sql, self._grammar(table), table.name, table.filter, is_query=False)
+        return column(self._views.condition_column(self.view(table), sql)).eq(1)
+
+    def holds(self, sql: str, table: Table, check: Check) -> exp.Expr:
+        return self.breach(f"NOT ({sql})", table, check) if table.own_sql else self._in_spark(sql, table, check)
+
+    def _grammar(self, table: Table) -> str:
+        place = self._place(table)
+        assert isinstance(place, Database)
+        return place.kind
+
+    def _in_spark(self, sql: str, table: Table, check: Check) -> exp.Expr:
         if _MAY_NAME_A_TABLE.search(sql):
             sql = self._with_views(sql, expression_tree(sql), table, check, sees_filter=False)
         return exp.Paren(this=verbatim(sql))

@@ -11,7 +11,7 @@ from dq_application.job.kinds import KINDS
 from dq_application.sql.parsing import SPARK, sqlglot_name
 from dq_task.compiler.views import select
 from dq_task.rules.trees import verbatim
-from dq_task.rules.user_sql import MARKS, SOURCE_MARK, query_tree, split_name
+from dq_task.rules.user_sql import MARKS, SOURCE_MARK, expression_tree, query_tree, split_name
 
 # How a database keeps a name that is written without quotes. Where that is not known, it is written without them.
 _FOLDING = {"postgresql": str.lower, "oracle": str.upper, "kylin": str.upper}
@@ -44,7 +44,7 @@ def splice_views(sql: str, tree: exp.Expr, find_view: ViewFinder) -> str:
     return _apply(sql, edits)
 
 
-def splice_filtered_table(sql: str, grammar: str, table: str, condition: str) -> str:
+def splice_filtered_table(sql: str, grammar: str, table: str, condition: str, is_query: bool = True) -> str:
     """For a database's own SQL: `${src_table}` becomes the table, with only the rows that satisfy `condition`."""
     names = [_as_stored(part, grammar) for part in split_name(table)]
     rows = ".".join(names)
@@ -53,7 +53,7 @@ def splice_filtered_table(sql: str, grammar: str, table: str, condition: str) ->
     short_name = names[-1]
     joint = " " if grammar == "oracle" else " AS "
     edits = []
-    for node in _nodes(query_tree(sql, grammar), exp.Table, exp.Column):
+    for node in _nodes((query_tree if is_query else expression_tree)(sql, grammar), exp.Table, exp.Column):
         if isinstance(node, exp.Table) and node.name == SOURCE_MARK:
             edits.append(_edit(_identifiers(node.parts), rows if node.alias else f"{rows}{joint}{short_name}"))
         elif isinstance(node, exp.Column) and node.table == SOURCE_MARK:

@@ -10,7 +10,7 @@ from itertools import chain, count
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
 
-from dq_application.job.model import Reader, Transformer
+from dq_application.job.model import CONDITION_PREFIX, JdbcReader, Reader, Transformer
 
 
 def spark_sql(tree: exp.Expr) -> str:
@@ -44,6 +44,15 @@ class Views:
             self._names[reader] = self._new_name(stem, hidden)
             self.readers.append(replace(reader, output_table=self._names[reader]))
         return self._names[reader]
+
+    def condition_column(self, view: str, condition: str) -> str:
+        """Adds to a database's reader, so that the checks of its table and filter go on sharing it."""
+        position, reader = next(pair for pair in enumerate(self.readers) if pair[1].output_table == view)
+        assert isinstance(reader, JdbcReader)
+        names = {sql: name for name, sql in reader.conditions}
+        name = names.setdefault(condition, f"{CONDITION_PREFIX}{len(names) + 1}")
+        self.readers[position] = replace(reader, conditions=tuple((name, sql) for sql, name in names.items()))
+        return name
 
     def define(self, stem: str, query: exp.Expr | str, hidden: Collection[str] = ()) -> str:
         sql = query if isinstance(query, str) else spark_sql(query)

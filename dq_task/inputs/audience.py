@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from dq_application.errors import nearest
 from dq_task.check import Audience
 from dq_task.inputs.documents import Location
-from dq_task.inputs.problems import Problems
+from dq_task.inputs.problems import NOTHING_INHERITED, Inherited, Problems
 from dq_task.placeholders import Placeholders
 from dq_task.rules.fields import Name, Scope
 
@@ -39,7 +39,7 @@ def read_audience(
     placeholders: Placeholders,
     config: Config,
     problems: Problems,
-    inherited: Collection[str] = (),
+    inherited: Inherited = NOTHING_INHERITED,
 ) -> Audience:
     """What a check leaves out comes from `alert_routes` in dq.yaml."""
     routes = config.entries.alert_routes.model_dump()
@@ -47,7 +47,7 @@ def read_audience(
     given = problems.validate(_Given, values, at, Scope(placeholders), inherited) if is_given else None
     if given is None:
         return Audience(**routes)
-    alerts_at, owner_at = ((key,) if key in inherited else (*at, key) for key in AUDIENCE_KEYS)
+    alerts_at, owner_at = ((*inherited.get(key, at), key) for key in AUDIENCE_KEYS)
     problems.refuse_unknown_keys(given.alerts, _TROUBLES, alerts_at)
     for group in given.alerts.values():
         if group not in config.alert_groups:

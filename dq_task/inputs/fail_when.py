@@ -12,6 +12,7 @@ FORMULAS = {
     "actual": Formula.ACTUAL,
     "expected - actual": Formula.EXPECTED_MINUS_ACTUAL,
     "actual - expected": Formula.ACTUAL_MINUS_EXPECTED,
+    "difference": Formula.DIFFERENCE,
     "actual / expected": Formula.RATIO,
     "(expected - actual) / expected": Formula.SHORTFALL,
     "deviation": Formula.DEVIATION,

@@ -17,6 +17,10 @@ MAX_SHOWN = 20
 
 Model = TypeVar("Model", bound=BaseModel)
 
+Inherited = Mapping[str, Location]
+"""For each key that a check takes from further out, the mapping in which it stands."""
+NOTHING_INHERITED: Inherited = {}
+
 _PLAINER = {
     "missing": "is missing",
     "list_type": "must be a list",
@@ -50,9 +54,9 @@ class Problems:
         values: Mapping[str, Any],
         location: Location,
         scope: Scope,
-        inherited: Collection[str] = (),
+        inherited: Inherited = NOTHING_INHERITED,
     ) -> Model | None:
-        """None if something is wrong. The `inherited` keys stand at the top of the file, not at `location`."""
+        """None if something is wrong."""
         given = {key: value for key, value in values.items() if value is not None}
         try:
             return model.model_validate(given, context=scope)
@@ -60,7 +64,7 @@ class Problems:
             for detail in error.errors():
                 field = detail["loc"]
                 complaint = _PLAINER.get(detail["type"]) or detail["msg"].removeprefix("Value error, ")
-                self.add(field if field and field[0] in inherited else (*location, *field), complaint)
+                self.add((*(inherited.get(str(field[0]), location) if field else location), *field), complaint)
             return None
 
     def __bool__(self) -> bool:

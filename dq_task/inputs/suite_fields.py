@@ -2,70 +2,86 @@
 
 from __future__ import annotations
 
-from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainValidator
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationInfo, model_validator
 
-from dq_task.check import Comparison, FailWhen
-from dq_task.inputs.audience import AUDIENCE_KEYS
-from dq_task.inputs.fail_when import parse_fail_when
-from dq_task.rules.fields import Filter, Name, choose, exact_number, is_number, plain_text, read_with
-from dq_task.rules.suite_rules import SUITE_RULES
+from dq_task.check import Grouping
+from dq_task.rules.fields import (
+    NOT_EMPTY,
+    ONE_OR_MORE,
+    Column,
+    Columns,
+    Filter,
+    Name,
+    WholeNumber,
+    choose,
+    filled,
+    plain_text,
+    read_with,
+)
 
-COMPARISONS = {comparison.name.lower(): comparison for comparison in Comparison if comparison > Comparison.FIXED}
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
-
-def _expected(text: str) -> Decimal | Comparison:
-    if is_number(text):
-        return exact_number(text)
-    return COMPARISONS[choose(text, COMPARISONS, "a number or a known expected value")]
+Truth = Annotated[bool, read_with(lambda text: _TRUTH[choose(text.lower(), _TRUTH, "true or false")])]
 
 
-def _one_of(what: str, *choices: str) -> PlainValidator:
-    return read_with(lambda text: choose(text, choices, what))
+def _group_key(value: Any, info: ValidationInfo) -> tuple[str | None, ...]:
+    return tuple(
+        None if part is None else filled(part, info) for part in (value if isinstance(value, list) else [value])
+    )
 
 
-class _Part(BaseModel):
+GroupKeys = Annotated[list[Annotated[tuple[str | None, ...], PlainValidator(_group_key)]], ONE_OR_MORE]
+
+
+class Part(BaseModel):
     model_config = ConfigDict(defer_build=True, frozen=True)
 
 
-class Parameters(_Part):
+class Parameters(Part):
     parameters: dict[str, Annotated[str, PlainValidator(plain_text)]] = {}
 
 
-class Contents(_Part):
+class Contents(Part):
     name: Name | None = None
     checks: list[Any]
 
 
-class Datasource(_Part):
+class Datasource(Part):
     """Read first, since it decides whose SQL the rest is."""
 
     datasource: Name
 
 
-class Rows(_Part):
+class Rows(Part):
     table: Name
     filter: Filter = ""
+    sensitive: Annotated[list[Column], ONE_OR_MORE] = []
 
 
-class RuleChoice(_Part):
-    rule: Annotated[str, _one_of("a rule", *SUITE_RULES)]
+class Groups(Part):
+    group_by: Columns = []
+    min_group_size: WholeNumber = 0
+    include_groups: Annotated[GroupKeys, NOT_EMPTY] = []
+    exclude_groups: GroupKeys = []
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Groups:
+        if not self.group_by and self.model_fields_set:
+            raise ValueError(f"{min(self.model_fields_set)} needs group_by")
+        if any(len(key) != len(self.group_by) for key in (*self.include_groups, *self.exclude_groups)):
+            raise ValueError(f"each group to include or exclude needs a value for each of {', '.join(self.group_by)}")
+        return self
+
+    def grouping(self) -> Grouping | None:
+        included, excluded = tuple(self.include_groups), tuple(self.exclude_groups)
+        return Grouping(tuple(self.group_by), self.min_group_size, included, excluded) if self.group_by else None
 
 
-class Judgement(_Part):
+class Labels(Part):
+    rule: Name
     name: Name | None = None
-    expected: Annotated[Decimal | Comparison | None, read_with(_expected)] = None
-    fail_when: Annotated[FailWhen | None, read_with(parse_fail_when)] = None
-    on_failure: Annotated[str, _one_of("a strategy", "block", "alert")] = "block"
-    allow_empty: Annotated[bool, read_with(lambda text: _TRUTH[choose(text.lower(), _TRUTH, "true or false")])] = False
+    tags: Annotated[list[Name], ONE_OR_MORE] = []
     series: Name | None = None
-
-
-TABLE_KEYS = (*Datasource.model_fields, *Rows.model_fields)
-DEFAULT_KEYS = (*TABLE_KEYS, "on_failure", "allow_empty", "series", *AUDIENCE_KEYS)
-"""Those that the top of the file may give for all its checks."""
-FILE_KEYS = (*Contents.model_fields, *Parameters.model_fields, *DEFAULT_KEYS)
-CHECK_KEYS = ("rule", "target", *TABLE_KEYS, *Judgement.model_fields, *AUDIENCE_KEYS)
+    error_columns: Columns = []

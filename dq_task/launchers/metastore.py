@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from dq_application.job.model import HiveReader, JdbcReader, Job, Reader
+from dq_application.job.model import HiveReader, JdbcReader, Job, Reader, breach_of
 from dq_application.sql.parsing import bare
 from dq_task.errors import InputError
 from dq_task.rules.trees import verbatim
@@ -29,9 +29,10 @@ def _reader(reader: Reader) -> Reader:
         return HiveReader(reader.output_table, home, "query", bare(reader.sql))
     parts = [part.name for part in split_name(reader.table)]
     *catalog, database, table = parts if len(parts) > 1 else (home, *parts)
-    if not reader.where and not catalog:
+    if not (reader.where or reader.conditions or catalog):
         return HiveReader(reader.output_table, database, table)
-    rows = exp.select("*").from_(exp.table_(table, database, ".".join(catalog), quoted=True))
+    breaches = (exp.Alias(this=verbatim(breach_of(bare(sql))), alias=verbatim(name)) for name, sql in reader.conditions)
+    rows = exp.select("*", *breaches).from_(exp.table_(table, database, ".".join(catalog), quoted=True))
     if reader.where:
         rows.set("where", exp.Where(this=exp.Paren(this=verbatim(bare(reader.where)))))
     return HiveReader(reader.output_table, "default" if catalog else database, table, rows.sql("spark"))

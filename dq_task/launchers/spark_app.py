@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dq_application import __version__
 
-_PACKAGES = ("dq_application", "sqlglot", "tzdata", "fastavro")
+_PACKAGES = ("dq_application", "sqlglot", "tzdata", "fastavro", "openpyxl", "et_xmlfile")
 _LEFT_OUT = (".pyc", ".so", ".pyd", ".pyx", ".pyi", ".c")
 # Any Python must be able to read this far.
 _MAIN = """\

@@ -40,6 +40,18 @@ class Placeholders:
     def including(self, values: Mapping[str, str]) -> Placeholders:
         return replace(self, parameters={**self.parameters, **values})
 
+    def shifted(self, shift: Callable[[datetime], datetime]) -> Placeholders:
+        """For another business time. Parameters that are days move with it."""
+
+        def moved(name: str, value: str) -> str:
+            day = _DATE_VALUE.fullmatch(value)
+            if not day or not self._is_date(name):
+                return value
+            other = shift(datetime(int(day[1]), int(day[3]), int(day[4])))
+            return f"{other:%Y}{day[2]}{other:%m}{day[2]}{other:%d}{day[5] or ''}"
+
+        return Placeholders(shift(self.time), {name: moved(name, value) for name, value in self.parameters.items()})
+
     def fill(self, text: str, essential: Callable[[str], str] = str) -> str:
         """A wrong placeholder is forgiven if `essential` drops it from the filled text, as it may drop comments."""
         faults: Faults = {}

@@ -17,7 +17,7 @@ _CALL = re.compile(r"([a-z_]{4,})\((.*)\)", re.DOTALL)
 _ARITHMETIC = re.compile(r"[0-9+\-*/() ]{1,200}")
 
 
-def _add_months(time: datetime, months: int) -> datetime:
+def add_months(time: datetime, months: int) -> datetime:
     year, month = divmod(time.year * 12 + time.month - 1 + months, 12)
     return time.replace(year=year, month=month + 1, day=min(time.day, monthrange(year, month + 1)[1]))
 
@@ -31,11 +31,11 @@ def _monday(time: datetime) -> datetime:
 
 
 _MOVES: dict[str, Callable[[datetime, int], datetime]] = {
-    "add_months": _add_months,
+    "add_months": add_months,
     "this_day": lambda time, _: time,
     "last_day": lambda time, _: time - timedelta(days=1),
-    "month_first_day": lambda time, months: _add_months(time, months).replace(day=1),
-    "month_last_day": lambda time, months: _month_end(_add_months(time, months)),
+    "month_first_day": lambda time, months: add_months(time, months).replace(day=1),
+    "month_last_day": lambda time, months: _month_end(add_months(time, months)),
     "week_first_day": lambda time, weeks: _monday(time) + timedelta(weeks=weeks),
     "week_last_day": lambda time, weeks: _monday(time) + timedelta(weeks=weeks, days=6),
     "month_begin": lambda time, days: time.replace(day=1) + timedelta(days=days),

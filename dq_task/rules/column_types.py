@@ -47,11 +47,17 @@ def as_exact_number(value: exp.Expr) -> exp.Expr:
 
 
 def as_time(value: exp.Expr) -> exp.Expr:
-    """Text and numbers must start with the year: 2024-03-14 09:30, 2024/3/14 or 20240314. Else NULL."""
+    """Text and numbers must start with the year: 2024-03-14 09:30, 2024/3/14 or 20240314. Else NULL.
+
+    The cast of a CSV file's or a sheet's text also knows other spellings, such as 14.03.2024 and 14 Mar 2024.
+    """
     text = as_text(value)
+    moment, with_dashes = cast(text, "TIMESTAMP"), call("replace", text, literal("/"), literal("-"))
     return case(
         (is_temporal(value), cast(value, "TIMESTAMP")),
-        (matches(text, r"^\s*[0-9]{4}[-/]"), cast(call("replace", text, literal("/"), literal("-")), "TIMESTAMP")),
+        # A cast alone would take 2024 for a year's first day, and 9:30 for today's.
+        (matches(text, r"^\s*(?:[0-9]{4}[-.年]|[0-9][0-9]?[-/. ]|[A-Za-z]{3})"), moment),
+        (matches(text, r"^\s*[0-9]{4}/"), call("coalesce", cast(with_dashes, "TIMESTAMP"), moment)),
         (matches(text, r"^[0-9]{8}\z"), call("to_timestamp", text, literal("yyyyMMdd"))),
         otherwise=exp.Null(),
     )

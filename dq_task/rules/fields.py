@@ -36,6 +36,9 @@ class Scope:
     grammar: str = SPARK
     tables: tuple[str, ...] = ()
     """The placeholders that stand for the check's own tables. A parameter of such a name is otherwise plain text."""
+    sensitive: frozenset[str] = frozenset()
+    """The columns whose values must not be shown, in lower case."""
+    group_by: tuple[str, ...] = ()
 
 
 def plain_text(value: Any) -> str:
@@ -134,6 +137,10 @@ def _filter(value: Any, info: ValidationInfo) -> str:
     return sql
 
 
+def _condition(value: Any, info: ValidationInfo) -> str:
+    return _name(_filter(value, info))
+
+
 def _query(value: Any, info: ValidationInfo) -> str:
     sql = filled_sql(value, info)
     with as_value_error():
@@ -160,4 +167,5 @@ Bound = Annotated[Decimal | date, read_with(_bound)]
 Choice = Annotated[str | Decimal, PlainValidator(_choice)]
 Regex = Annotated[str, PlainValidator(_regex)]
 Filter = Annotated[str, PlainValidator(_filter)]
+Condition = Annotated[str, PlainValidator(_condition)]
 Sql = Annotated[str, PlainValidator(_query)]

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
 
 from sqlglot import exp
+
+from dq_application.job.report import Rows
+from dq_task.check import LAST_RUN, PastValue
+from dq_task.text import Phrase
 
 SOURCE = "src"
 TARGET = "tgt"
@@ -24,12 +31,21 @@ class MatchingRows:
 
 
 @dataclass(frozen=True)
+class BrokenCondition:
+    """How many rows make the user's condition false. Like a filter, on a database it is that database's own SQL."""
+
+    sql: str
+
+
+@dataclass(frozen=True)
 class Aggregate:
     value: exp.Expr
-    unreadable: exp.Expr
+    unreadable: exp.Expr | None = None
     """Counts the values that `value` had to skip."""
-    exact: exp.Expr
+    exact: exp.Expr | None = None
     """Where `value` reads text as doubles: the same in decimals, if they can hold it all. Else NULL."""
+    wanted: str = "number"
+    """What an unreadable value should have been."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +86,49 @@ class QueryPair:
     expected: Query
 
 
-Measure = RowCount | MatchingRows | Aggregate | RepeatedValues | UnmatchedRows | Query | QueryPair
+@dataclass(frozen=True)
+class Assessment:
+    """What a rule makes of the rows of a Survey or a ColumnList."""
+
+    actual: Decimal | None
+    clauses: tuple[Phrase, ...] = ()
+    """They follow the actual value in the verdict, which reaches logs, and so hold no value of a row."""
+    findings: Rows | None = None
+    """Its error rows."""
+    memory: Any = None
+    """JSON values that later runs get as `PastValue.memory`."""
+    lacks_history: bool = False
+    """There was nothing to compare with, as `clauses` say."""
+
+
+Assess = Callable[[Sequence[tuple[Any, ...]], Sequence[PastValue]], Assessment]
+"""Given the rows and the earlier runs, oldest first. Raises ValueError if the check cannot be run on them."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A few rows that the rule itself assesses: each has the `keys`, its count of rows, and the `values`."""
+
+    keys: tuple[exp.Expr, ...]
+    values: tuple[exp.Expr, ...]
+    assess: Assess
+    commonest: int | None = None
+    """Only so many rows are wanted. Those with the greatest counts come first."""
+    recall: int | None = None
+    """For how many days back `assess` wants the earlier runs, or LAST_RUN."""
+
+
+@dataclass(frozen=True)
+class ColumnList:
+    """The table's columns, which the rule itself assesses: each row has a name, a Spark type and a length."""
+
+    assess: Assess
+    recall: int | None = LAST_RUN
+
+
+CountedRows = MatchingRows | BrokenCondition | RepeatedValues | UnmatchedRows
+Measure = RowCount | CountedRows | Aggregate | Query | QueryPair | Survey | ColumnList
 
 
 def counts_bad_rows(measure: Measure) -> bool:
-    return isinstance(measure, RepeatedValues | UnmatchedRows) or (
-        isinstance(measure, MatchingRows) and measure.are_bad
-    )
+    return measure.are_bad if isinstance(measure, MatchingRows) else isinstance(measure, CountedRows)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasPath, BaseModel, ConfigDict, PrivateAttr
 
-from dq_task.check import Wording
-from dq_task.rules.measures import Measure
-from dq_task.text import shorten
+from dq_task.check import ANY_BAD_ROW, FailWhen, Wording
+from dq_task.rules.fields import Column, Scope
+from dq_task.rules.measures import Measure, counts_bad_rows
+from dq_task.text import Phrase, shorten
+
+Dimension = Literal["completeness", "validity", "uniqueness", "timeliness", "consistency", "accuracy"]
+ColumnKind = Literal["number", "text", "time", "boolean"]
 
 # DolphinScheduler's rule types.
 SINGLE_TABLE, CUSTOM_SQL, ACCURACY, VALUE_COMPARISON = range(4)
@@ -21,19 +25,40 @@ ROW_COUNT_WORDING = Wording("there is {} row", "there are {} rows", "共 {} 行"
 
 
 class Rule(BaseModel):
-    """Its fields are what the user gives it."""
+    """Its fields are what the user gives it. Its docstring and theirs are its entry in the reference."""
 
     # Building a validator takes time, and a run uses few rules.
     model_config = ConfigDict(defer_build=True, frozen=True)
 
     name: ClassVar[str]
+    title: ClassVar[Phrase]
+    dimension: ClassVar[Dimension] = "validity"
+    suits: ClassVar[tuple[ColumnKind, ...]] = ()
+    """The columns that it is meant for. By default, any."""
     rule_type: ClassVar[int] = SINGLE_TABLE
     has_target: ClassVar[bool] = False
+
+    _scope: Scope = PrivateAttr()
+    """It holds the business time."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        self._scope = context
 
     @classmethod
     def own_keys(cls) -> list[str]:
         """Less the fields that are read from inside another key."""
         return [key for key, field in cls.model_fields.items() if field.validation_alias is None]
+
+    @classmethod
+    def target_keys(cls) -> list[str]:
+        """Those that it reads from inside `target`."""
+        paths = (field.validation_alias for field in cls.model_fields.values())
+        return [str(path.path[-1]) for path in paths if isinstance(path, AliasPath)]
+
+    @classmethod
+    def measuring_keys(cls) -> list[str]:
+        """Those that say what is measured, and so file its history. A limit is none of them."""
+        return cls.own_keys()
 
     @abstractmethod
     def measure(self) -> Measure: ...
@@ -47,6 +72,17 @@ class Rule(BaseModel):
 
     def notes(self) -> tuple[str, ...]:
         return ()
+
+    def fails_when(self, measure: Measure) -> FailWhen | None:
+        """Unless the check says. With None, it has to."""
+        return ANY_BAD_ROW if counts_bad_rows(measure) else None
+
+
+class ColumnRule(Rule):
+    column: Column
+
+    def subject(self) -> str:
+        return self.column
 
 
 def rows_having(what: str, chinese: str) -> Wording:

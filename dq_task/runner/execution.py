@@ -19,12 +19,11 @@ from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.inputs.documents import Source
 from dq_task.results import CheckResult, Delivery, Outcome, RunResult, SchedulerIds
+from dq_task.runner.judging import judge_all
 from dq_task.runner.preparation import Attempt, Progress, prepare
 from dq_task.runner.standing import with_standing
 from dq_task.store.timed_store import TimedStore
 from dq_task.text import Phrase
-from dq_task.verdict.judge import judge
-from dq_task.verdict.measurement import read_measurement
 
 _LONGEST_ID = 255
 _VERDICTS = {
@@ -68,7 +67,7 @@ def run(
         report = _measure(attempt, engine, progress)
         if progress:
             progress("recording the results")
-        checks = _judge_all(attempt, report, store)
+        checks = judge_all(attempt, report, store, storage)
         checks = with_standing(tuple(map(_observed, checks)) if observe else checks, attempt, store)
         result = RunResult(
             attempt.id, attempt.file.name, attempt.time, started_at, report.engine, report.reason, checks, str(database)
@@ -107,14 +106,6 @@ def _measure(attempt: Attempt, engine: str, progress: Progress | None) -> Report
     except Exception as error:
         # A crash, too, must be recorded and must reach someone.
         return Report(engine, "it crashed", (Failure(describe_crash(error)),) * len(attempt.compiled.job.writers), ())
-
-
-def _judge_all(attempt: Attempt, report: Report, store: TimedStore) -> tuple[CheckResult, ...]:
-    checks, time, store_name = attempt.file.checks, attempt.time, str(attempt.config.store)
-    return tuple(
-        judge(check, read_measurement(report, writers, attempt.error_row_limit), time, history, store_name)
-        for check, writers, history in zip(checks, attempt.compiled.writers, store.history(checks, time), strict=True)
-    )
 
 
 def _observed(result: CheckResult) -> CheckResult:

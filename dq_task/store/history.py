@@ -10,11 +10,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from dq_task.check import Check
+from dq_task.check import Check, PastValue
 from dq_task.results import Outcome
+from dq_task.store.memories import read_memories
 from dq_task.store.tables import NAME_LENGTH, results, upstream_history, upstream_results
 from dq_task.store.upstream import STATES
-from dq_task.verdict.baselines import PastValue, window
+from dq_task.verdict.baselines import window
 
 
 def read_history(connection: Connection, checks: Sequence[Check], time: datetime) -> list[list[PastValue]]:
@@ -33,11 +34,14 @@ def read_history(connection: Connection, checks: Sequence[Check], time: datetime
             if (key := (row.unique_code, row.statistics_name)) in series and math.isfinite(row.statistics_value):
                 detail = details.get((row.id, row.unique_code, row.data_time))
                 series[key].append(_past_value(row, detail, failed_tasks))
-    return [series[key] for key in keys]
+    return [
+        series[key] if check.recall is None else read_memories(connection, check, time)
+        for check, key in zip(checks, keys, strict=True)
+    ]
 
 
 def _series_key(check: Check) -> tuple[str, str] | None:
-    if check.series is None or not check.comparison.uses_history:
+    if check.series is None or not check.comparison.uses_history or check.recall is not None:
         return None
     return check.series.unique_code, check.series.statistics_name[:NAME_LENGTH]
 

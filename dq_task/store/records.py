@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from datetime import datetime, timezone
 from typing import Any
 
@@ -73,6 +74,8 @@ def _result_row(result: CheckResult) -> dict[str, Any]:
         "owner": check.audience.owner,
         "block_group": check.audience.block,
         "waiver": result.waiver and result.waiver.described().english,
+        "dimension": check.dimension,
+        "memory": None if result.memory is None else json.dumps(result.memory, separators=(",", ":")),
     }
 
 

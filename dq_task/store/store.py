@@ -11,14 +11,13 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from dq_application.job.database import Database
-from dq_task.check import Check
+from dq_task.check import Check, PastValue
 from dq_task.results import RunResult
 from dq_task.store.connection import open_engine
 from dq_task.store.errors import StoreError
 from dq_task.store.history import read_history
 from dq_task.store.records import write_run
 from dq_task.store.schema import ensure_schema
-from dq_task.verdict.baselines import PastValue
 
 T = TypeVar("T")
 

@@ -125,6 +125,8 @@ results = _table(
     Column("owner", Text, nullable=False),
     Column("block_group", Text, nullable=False),
     Column("waiver", LONG_TEXT),
+    Column("dimension", String(32), nullable=False),
+    Column("memory", LONG_TEXT),
     PrimaryKeyConstraint("run_id", "check_number"),
     Index("dq_result_by_check", "check_key", "business_time"),
     Index("dq_result_by_series", "unique_code", "business_time"),

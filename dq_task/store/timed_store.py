@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dq_application.job.database import Database
 from dq_task.background import in_background
-from dq_task.check import Check
+from dq_task.check import Check, PastValue
 from dq_task.crashes import describe_crash
 from dq_task.results import RunResult
 from dq_task.store.errors import StoreError
-from dq_task.verdict.baselines import PastValue
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -47,7 +46,7 @@ class TimedStore:
 
     def history(self, checks: Sequence[Check], time: datetime) -> Sequence[Sequence[PastValue] | None]:
         """None stands for history that could not be read."""
-        if not any(check.comparison.uses_history for check in checks):
+        if not any(check.reads_history for check in checks):
             return [()] * len(checks)
         return self._in_time(lambda store: store.history(checks, time)) or [None] * len(checks)
 

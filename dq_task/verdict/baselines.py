@@ -5,20 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from decimal import Decimal
 from fractions import Fraction
 
-from dq_task.check import Comparison
+from dq_task.check import Comparison, PastValue
 from dq_task.verdict.numbers import round_half_up
-
-
-@dataclass(frozen=True)
-class PastValue:
-    time: datetime
-    value: Decimal
-    failed: bool = False
-    parameters: str = ""
-    """The same text for the same parameter values."""
 
 
 @dataclass(frozen=True)

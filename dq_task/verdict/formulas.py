@@ -31,6 +31,8 @@ def evaluate(formula: Formula, actual: Fraction, expected: Fraction) -> Value:
             return expected - actual
         case Formula.ACTUAL_MINUS_EXPECTED:
             return actual - expected
+        case Formula.DIFFERENCE:
+            return abs(actual - expected)
         case Formula.RATIO:
             return _percent(actual, expected)
         case Formula.SHORTFALL:

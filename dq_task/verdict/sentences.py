@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
+from dq_application.job.model import MASK
 from dq_task.check import Check, Comparison, FailWhen, Formula, Operator
 from dq_task.text import Phrase, counted
 from dq_task.verdict.baselines import Baseline, window
@@ -18,12 +19,14 @@ EMPTY_FAILS = Phrase(
 )
 NO_ACTUAL = Phrase("the actual value is NULL or missing, which always fails", "实际值为 NULL 或缺失，一律判为失败")
 NO_EXPECTED = Phrase("the expected value is NULL or missing, which always fails", "期望值为 NULL 或缺失，一律判为失败")
+NO_EARLIER_ROWS = Phrase("no baseline: the table has no rows for the earlier time", "此前同期没有数据可作基线")
 UNREADABLE_HISTORY = Phrase("its history could not be read", "无法读取历史记录")
 
 _FORMULAS = {
     Formula.ACTUAL: Phrase("actual", "实际值"),
     Formula.EXPECTED_MINUS_ACTUAL: Phrase("expected - actual", "期望值 - 实际值"),
     Formula.ACTUAL_MINUS_EXPECTED: Phrase("actual - expected", "实际值 - 期望值"),
+    Formula.DIFFERENCE: Phrase("difference", "差值"),
     Formula.RATIO: Phrase("actual / expected", "实际值 / 期望值"),
     Formula.SHORTFALL: Phrase("(expected - actual) / expected", "(期望值 - 实际值) / 期望值"),
     Formula.DEVIATION: Phrase("deviation", "偏差"),
@@ -38,6 +41,7 @@ _OPERATORS = {
 }
 _ORIGINS = {
     Comparison.TARGET_QUERY: Phrase("the target's value", "目标表的值"),
+    Comparison.EARLIER: Phrase("the earlier value", "此前同期的值"),
     Comparison.DAILY_AVG: Phrase("that day's average", "当日均值"),
     Comparison.WEEKLY_AVG: Phrase("the week's average", "本周均值"),
     Comparison.MONTHLY_AVG: Phrase("the month's average", "本月均值"),
@@ -49,9 +53,10 @@ _ORIGINS = {
 
 
 def finding(check: Check, actual: Decimal) -> Phrase:
-    wordings = (check.wording.one if actual == 1 else check.wording.many, check.wording.chinese)
+    number = MASK if check.hides_value else spell(actual)
+    wordings = (check.wording.one if number == "1" else check.wording.many, check.wording.chinese)
     # Not str.format: the wording holds names of columns, which may have braces of their own.
-    return Phrase(*(wording.replace("{}", spell(actual), 1) for wording in wordings))
+    return Phrase(*(wording.replace("{}", number, 1) for wording in wordings))
 
 
 def rule(fail_when: FailWhen) -> Phrase:

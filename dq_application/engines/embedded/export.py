@@ -5,9 +5,9 @@ from __future__ import annotations
 from uuid import uuid4
 
 from dq_application.engines.base import Engine
-from dq_application.engines.whole_folders import whole_folder
 from dq_application.errors import UnsupportedError
 from dq_application.job.model import FileWriter
+from dq_application.sources.files.whole_folders import whole_folder
 
 _CSV_OPTIONS = {"header": "HEADER", "sep": "DELIMITER", "delimiter": "DELIMITER"}
 

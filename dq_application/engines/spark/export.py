@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from dq_application.engines.spark.store import spark_url
-from dq_application.engines.whole_folders import whole_folder
 from dq_application.errors import QueryError
 from dq_application.job.model import FileWriter
 from dq_application.sources.files.stores import Entry, Store
 from dq_application.sources.files.tables import is_visible
+from dq_application.sources.files.whole_folders import whole_folder
 
 _UNMARKED = {"mapreduce.fileoutputcommitter.marksuccessfuljobs": "false"}
 # Spark's own defaults take a backslash for an escape, and trim what they write.

@@ -12,12 +12,12 @@ from threading import Lock
 from typing import Any
 
 from dq_application.algebra.relations import Field, Scan
-from dq_application.algebra.types import TEXT
+from dq_application.algebra.types import INT, TEXT
 from dq_application.dialects.database import DatabaseDialect
 from dq_application.dialects.generic import GenericDialect
 from dq_application.errors import QueryError, UnavailableError
 from dq_application.job.database import Database
-from dq_application.job.model import JdbcReader
+from dq_application.job.model import JdbcReader, breach_of
 from dq_application.sources.databases.connection import Connection
 from dq_application.sql.parsing import bare
 
@@ -52,6 +52,14 @@ class Source:
         return self.dialect.session(self._read_only)
 
     def describe(self, reader: JdbcReader) -> Scan:
+        scan = self._stored(reader)
+        breaches = (
+            Field(name, INT, nullable=False, computed=f"({breach_of(bare(condition, self.database.kind))})")
+            for name, condition in reader.conditions
+        )
+        return replace(scan, fields=(*scan.fields, *breaches))
+
+    def _stored(self, reader: JdbcReader) -> Scan:
         kind = self.database.kind
         if not reader.sql:
             return self.dialect.describe(self.ask, reader.table, bare(reader.where, kind))

@@ -9,6 +9,7 @@ from datetime import datetime
 from decimal import Decimal
 from math import isfinite
 
+from dq_task.check import PastValue
 from dq_task.config import Config
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
@@ -18,7 +19,6 @@ from dq_task.scheduler.migration.conversion import Node
 from dq_task.scheduler.migration.polarity import VERDICTS
 from dq_task.scheduler.migration.workflows import parameter_values, unpacked
 from dq_task.store.carried_rows import Past, Row
-from dq_task.verdict.baselines import PastValue
 from dq_task.verdict.judge import judge
 from dq_task.verdict.measurement import read_measurement
 
@@ -86,7 +86,7 @@ def _judged(
     """Or why it could not run. Spark is never launched, since it would leave files."""
     try:
         attempt = prepare(node.check_file(), config=config, time=time, parameters=parameters, error_rows=0)
-        measured = read_measurement(attempt.report("embedded"), attempt.compiled.writers[0], 0)
+        measured = read_measurement(attempt.file.checks[0], attempt.report("embedded"), attempt.compiled.writers[0], 0)
     except InputError as error:
         return node.problem or str(error).removeprefix("input: ")
     except Exception as error:

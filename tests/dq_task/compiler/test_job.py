@@ -1,6 +1,6 @@
 import pytest
 
-from dq_task.compiler import CheckWriters, compile_job
+from dq_task.compiler import compile_job
 from dq_task.errors import InputError
 from tests.dq_task.inputs.samples import a_config, read, suite
 from tests.support.forms import NULL, ROW_COUNT, UNIQUENESS, custom_sql, form, value_comparison
@@ -131,7 +131,7 @@ def test_one_name_on_two_servers_is_two_views():
     params = value_comparison("t", "t", "sum(a)")
     readers = compiled(params).job.readers
     assert {reader.output_table: reader.database.host for reader in readers} == {"shop_t": "db", "shop_t_2": "replica"}
-    assert views(params)["own_query"] == "SELECT sum(a) AS there FROM shop_t_2"
+    assert views(params)["own_query_2"] == "SELECT sum(a) AS there FROM shop_t_2"
     assert views(params)["own_query_2"] == "SELECT sum(a) AS here FROM shop_t"
 
 
@@ -150,6 +150,6 @@ def test_equal_tables_share_a_reader_and_others_never_a_name():
 def test_each_check_knows_its_writers():
     source = suite({"rule": "row_count", "fail_when": "actual < 1"}, {"rule": "unique", "column": "../编号"})
     result = compiled(source, error_rows=10)
-    assert result.writers == (CheckWriters(0, 1, 2, None), CheckWriters(3, 4, 5, 6))
+    assert [writers.positions for writers in result.writers] == [[0, 1, 2], [3, 4, 5, 6]]
     assert (result.job.writers[6].path, result.job.writers[6].limit) == ("/errors/2-unique-编号", 10)
     assert compiled(source, error_rows=0).writers[1].error_rows is None

@@ -8,11 +8,10 @@ import pytest
 
 from dq_application import __version__
 from dq_application.job.report import Statement
-from dq_task.check import Comparison, Formula, Operator, Series
+from dq_task.check import Comparison, Formula, Operator, PastValue, Series
 from dq_task.store import connection
 from dq_task.store.errors import StoreError
 from dq_task.store.store import Store
-from dq_task.verdict.baselines import PastValue
 from tests.dq_task.made_up import SERIES, THURSDAY, a_check, a_result, a_run
 from tests.support.upstream_tables import HISTORY, RESULTS, add_history, create_upstream_tables
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from dq_task.check import Comparison
-from dq_task.verdict.baselines import Baseline, PastValue, baseline, window
+from dq_task.check import Comparison, PastValue
+from dq_task.verdict.baselines import Baseline, baseline, window
 from tests.dq_task.made_up import THURSDAY
 
 

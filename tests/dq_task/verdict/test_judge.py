@@ -5,8 +5,7 @@ from decimal import Decimal
 import pytest
 
 from dq_application.job.report import Files
-from dq_task.check import Comparison, Formula, Operator, Wording
-from dq_task.verdict.baselines import PastValue
+from dq_task.check import Comparison, Formula, Operator, PastValue, Wording
 from dq_task.verdict.judge import judge
 from dq_task.verdict.measurement import Measurement
 from tests.dq_task.made_up import THURSDAY, a_check

@@ -1,13 +1,14 @@
 from datetime import date
 from decimal import Decimal
-from types import SimpleNamespace
 
 import pytest
 
 from dq_application.job.report import Failure, Files, Report, Rows, Statement
+from dq_task.compiler import CheckWriters
 from dq_task.verdict.measurement import read_measurement
+from tests.dq_task.made_up import a_check
 
-WRITERS = SimpleNamespace(result=0, history=None, facts=1, error_rows=2)
+WRITERS = CheckWriters(result=0, history=None, facts=1, error_rows=2)
 OURS, ANOTHERS = Statement("DuckDB", "SELECT 1", "", (1, 3)), Statement("DuckDB", "SELECT 2", "", (3,))
 
 
@@ -15,7 +16,7 @@ def measure(*actuals, unreadable=0, files=None, limit=None):
     result = Rows(("statistics_value", "comparison_value"), tuple((actual, 0) for actual in actuals))
     facts = Rows(("checked", "unreadable"), ((100, unreadable),))
     return read_measurement(
-        Report("embedded", "", (result, facts, files, Failure("")), (OURS, ANOTHERS)), WRITERS, limit
+        a_check(), Report("embedded", "", (result, facts, files, Failure("")), (OURS, ANOTHERS)), WRITERS, limit
     )
 
 

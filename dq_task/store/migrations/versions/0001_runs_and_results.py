@@ -57,6 +57,8 @@ def upgrade() -> None:
         sa.Column("owner", sa.Text, nullable=False),
         sa.Column("block_group", sa.Text, nullable=False),
         sa.Column("waiver", LONG_TEXT),
+        sa.Column("dimension", sa.String(32), nullable=False),
+        sa.Column("memory", LONG_TEXT),
         sa.Index("dq_result_by_check", "check_key", "business_time"),
         sa.Index("dq_result_by_series", "unique_code", "business_time"),
         sa.Index("dq_result_by_table", "datasource", "table_name", "business_time"),

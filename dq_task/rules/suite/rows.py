@@ -1,62 +1,31 @@
-"""The rules of suites. They flag bad rows only, and leave NULL to `not_null` and `not_empty`."""
+"""Rules that judge each row by itself."""
 
 from __future__ import annotations
 
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Annotated, ClassVar
+from typing import Annotated
 
-from pydantic import AliasPath, Field, ValidationInfo, field_validator, model_validator
-from sqlglot import exp
+from pydantic import model_validator
 
 from dq_task.check import Wording
 from dq_task.rules import predicates
-from dq_task.rules.column_types import as_exact_number, as_number, is_text
-from dq_task.rules.fields import NOT_EMPTY, Bound, Choice, Column, Columns, Regex, Sql, WholeNumber, scope_of
+from dq_task.rules.fields import NOT_EMPTY, Bound, Choice, Condition, Regex, WholeNumber
 from dq_task.rules.measures import (
-    SOURCE,
-    TARGET,
-    Aggregate,
+    BrokenCondition,
     MatchingRows,
     Measure,
-    Query,
-    RepeatedValues,
-    RowCount,
-    UnmatchedRows,
 )
 from dq_task.rules.rule import (
-    ACCURACY,
-    CUSTOM_SQL,
     QUOTED_LENGTH,
-    ROW_COUNT_WORDING,
+    ColumnRule,
     Rule,
     empty_values_of,
     mismatches_of,
-    repeated_values_of,
     rows_having,
-    unmatched_on,
-    value_of,
 )
-from dq_task.rules.trees import all_of, any_of, call, case, column, count, is_null
-from dq_task.rules.user_sql import query_tree
-from dq_task.text import Phrase, shorten
-
-
-class CountRows(Rule):
-    name = "row_count"
-
-    def measure(self) -> Measure:
-        return RowCount()
-
-    def wording(self) -> Wording:
-        return ROW_COUNT_WORDING
-
-
-class ColumnRule(Rule):
-    column: Column
-
-    def subject(self) -> str:
-        return self.column
+from dq_task.rules.trees import any_of, column, is_null
+from dq_task.text import Phrase, one_line, shorten
 
 
 class NotNull(ColumnRule):
@@ -143,102 +112,21 @@ class Between(ColumnRule):
         return rows_having(f"{self.column} that is not {english}", f"{self.column} 不满足{chinese}")
 
 
-class Unique(ColumnRule):
-    name = "unique"
+class RowCondition(Rule):
+    """Flags rows that make a SQL condition false. A row that makes it NULL is not flagged."""
+
+    name, title = "condition", Phrase("Row condition", "行条件检查")
+    sql: Condition
 
     def measure(self) -> Measure:
-        return RepeatedValues((column(self.column),), size=count(column(self.column)))
+        return BrokenCondition(self.sql)
 
     def wording(self) -> Wording:
-        return repeated_values_of(self.column)
+        shown = shorten(one_line(self.sql), QUOTED_LENGTH)
+        return Wording(f"{{}} row breaks {shown}", f"{{}} rows break {shown}", f"{{}} 行不满足 {shown}")
 
 
-class ExistsIn(Rule):
-    """A row whose columns are all NULL refers to nothing, and so is not flagged."""
-
-    name, rule_type, has_target = "exists_in", ACCURACY, True
-    columns: Columns
-    target_columns: Columns | None = Field(None, validation_alias=AliasPath("target", "columns"))
-
-    @model_validator(mode="after")
-    def _columns_pair_up(self) -> ExistsIn:
-        if self.target_columns and len(self.target_columns) != len(self.columns):
-            raise ValueError("target.columns must name as many columns as columns does")
-        return self
-
-    def measure(self) -> Measure:
-        pairs = zip(self.columns, self.target_columns or self.columns, strict=True)
-        keys = [predicates.is_same_key(column(ours, SOURCE), column(theirs, TARGET)) for ours, theirs in pairs]
-        return UnmatchedRows(all_of(*keys), counts=predicates.has_any_value([column(name) for name in self.columns]))
-
-    def wording(self) -> Wording:
-        return unmatched_on(self.subject())
-
-    def subject(self) -> str:
-        return ", ".join(self.columns)
-
-
-class NumericAggregate(ColumnRule):
-    """Its name is also Spark's function."""
-
-    kind: ClassVar[Phrase]
-
-    def measure(self) -> Measure:
-        value = column(self.column)
-        function, exact = self.name.upper(), as_exact_number(value)
-        is_all_exact = all_of(is_text(call("MAX", value)), count(exact).eq(count(value)))
-        return Aggregate(
-            call(function, as_number(value)),
-            unreadable=count(value) - count(as_number(value)),
-            exact=case((is_all_exact, call(function, exact)), otherwise=exp.Null()),
-        )
-
-    def wording(self) -> Wording:
-        return value_of(f"the {self.kind.english} {self.column}", f"{self.column} 的{self.kind.chinese}")
-
-
-class Min(NumericAggregate):
-    name, kind = "min", Phrase("smallest", "最小值")
-
-
-class Max(NumericAggregate):
-    name, kind = "max", Phrase("largest", "最大值")
-
-
-class Avg(NumericAggregate):
-    name, kind = "avg", Phrase("average", "平均值")
-
-
-class Sum(NumericAggregate):
-    name, kind = "sum", Phrase("total", "总和")
-
-
-class OwnQuery(Rule):
-    name, rule_type = "sql", CUSTOM_SQL
-    query: Sql
-
-    @field_validator("query")
-    @classmethod
-    def _gives_one_column(cls, query: str, info: ValidationInfo) -> str:
-        columns = query_tree(query, scope_of(info).grammar).selects
-        if len(columns) > 1:
-            raise ValueError(f"must select one value, not {len(columns)}")
-        return query
-
-    def measure(self) -> Measure:
-        return Query(self.query, sees_filter=True)
-
-    def wording(self) -> Wording:
-        return value_of("the query's value", "查询结果")
-
-
-SUITE_RULES: dict[str, type[Rule]] = {
-    rule.name: rule
-    for rule in (
-        *(CountRows, NotNull, NotEmpty, Matches, OneOf, Length, Between, Unique, ExistsIn),
-        *(Min, Max, Avg, Sum, OwnQuery),
-    )
-}
+RULES = (NotNull, NotEmpty, Matches, OneOf, Length, Between, RowCondition)
 
 
 def _check_range(low: int | Decimal | date | None, high: int | Decimal | date | None) -> None:

@@ -1,0 +1,94 @@
+"""The queries on one check's tables that its statistic and its groups are both made of."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from dq_task.check import Check, Table
+from dq_task.compiler.sources import Sources
+from dq_task.compiler.views import Views, select, view_table
+from dq_task.rules import measures
+from dq_task.rules.measures import SOURCE, TARGET
+from dq_task.rules.trees import all_of, column, count, literal
+
+
+@dataclass(frozen=True)
+class Selections:
+    check: Check
+    sources: Sources
+    views: Views
+
+    @property
+    def target(self) -> Table:
+        assert self.check.target is not None
+        return self.check.target
+
+    @property
+    def group_columns(self) -> list[exp.Expr]:
+        return list(map(column, self.check.grouping.columns if self.check.grouping else ()))
+
+    def select(self, table: Table, *columns: exp.Expr, where: exp.Expr | None = None) -> exp.Select:
+        """From the rows of `table` that pass its filter."""
+        conditions = [self.sources.condition(table, self.check), where and exp.Paren(this=where.copy())]
+        present = [condition for condition in conditions if condition is not None]
+        return select(*columns, source=self.sources.rows(table), where=all_of(*present) if present else None)
+
+    def predicate(self, measure: measures.MatchingRows | measures.BrokenCondition, table: Table) -> exp.Expr:
+        if isinstance(measure, measures.MatchingRows):
+            return measure.predicate
+        return self.sources.breach(measure.sql, table, self.check)
+
+    def counted_rows(self, measure: measures.CountedRows) -> exp.Select:
+        """They hold the columns of `group_by`."""
+        table = self.check.table
+        match measure:
+            case measures.MatchingRows() | measures.BrokenCondition():
+                return self.select(table, exp.Star(), where=self.predicate(measure, table))
+            case measures.RepeatedValues(own_keys, size):
+                keys = list(dict.fromkeys([*self.group_columns, *own_keys]))
+                groups = grouped(self.select(table, *(key.copy() for key in keys)), keys)
+                groups.set("having", exp.Having(this=size > literal(1)))
+                return groups
+            case measures.UnmatchedRows(match, counts):
+                candidates = self.views.define("keyed_rows", self.select(table, exp.Star(), where=counts))
+                target = view_table(self.sources.filtered_view(self.target, self.check), TARGET)
+                rows = select(exp.Star(), source=view_table(candidates, SOURCE))
+                rows.append("joins", exp.Join(this=target, side="LEFT", kind="ANTI", on=match.copy()))
+                return rows
+
+    def listing(self, measure: measures.Survey | measures.ColumnList) -> exp.Select:
+        """For a Survey: the columns of `group_by`, and then what the rule asked for."""
+        if isinstance(measure, measures.ColumnList):
+            return self.select(self.check.table, exp.Star())
+        groups = self.group_columns
+        keys = [*groups, *measure.keys]
+        values = (*keys, count(), *measure.values)
+        names = [f"v{number}" for number in range(len(values))]
+        rows = grouped(self.select(self.check.table, *map(exp.alias_, values, names)), keys)
+        if measure.commonest is None:
+            return rows
+        view = self.views.define("survey_rows", rows)
+        order = [exp.Ordered(this=column(names[len(keys)]), desc=True)]
+        order += [exp.Ordered(this=column(name), nulls_first=True) for name in names[len(groups) : len(keys)]]
+        if not groups:
+            return select(exp.Star(), source=view).order_by(*order).limit(measure.commonest)
+        within = list(map(column, names[: len(groups)]))
+        place = exp.Window(
+            this=exp.Anonymous(this="row_number"), partition_by=within, order=exp.Order(expressions=order)
+        )
+        ranked = self.views.define("ranked_rows", select(exp.Star(), place.as_("place"), source=view))
+        is_common = column("place") <= literal(measure.commonest)
+        return select(*map(column, names), source=ranked, where=is_common).order_by(column("place"))
+
+
+def grouped(query: exp.Select, keys: Sequence[exp.Expr]) -> exp.Select:
+    query.set("group", exp.Group(expressions=[key.copy() for key in keys]) if keys else None)
+    return query
+
+
+def aggregate_columns(measure: measures.Aggregate) -> dict[str, exp.Expr]:
+    columns = {"actual": measure.value, "unreadable": measure.unreadable, "exact": measure.exact}
+    return {name: value for name, value in columns.items() if value is not None}

@@ -1,0 +1,38 @@
+"""The way in: from a check's measurement to its result, whatever the measure's shape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from dq_task.check import Check, PastValue
+from dq_task.results import CheckResult, Outcome
+from dq_task.rules.measures import ColumnList, Survey
+from dq_task.verdict.groups import judge_groups
+from dq_task.verdict.judge import judge
+from dq_task.verdict.measurement import Measurement
+
+
+def decide(
+    check: Check, measured: Measurement, time: datetime, history: Sequence[PastValue] | None, store: str
+) -> CheckResult:
+    """`history` is the check's own series, or None if the store could not be read."""
+    if measured.error is None and check.grouping:
+        return judge_groups(
+            check, measured, time, history, lambda one, group, past: decide(one, group, time, past, store)
+        )
+    if measured.error is not None or not isinstance(check.measure, Survey | ColumnList):
+        return judge(check, measured, time, history, store)
+
+    # Only earlier times count, so that a retry meets the same past as the run that failed.
+    latest = {past.time: past for past in history or () if past.memory is not None}
+    earlier = [latest[then] for then in sorted(latest) if then < time.replace(tzinfo=None)]
+    try:
+        found = check.measure.assess(measured.listing, earlier)
+    except ValueError as error:
+        return judge(check, replace(measured, error=str(error)), time, history, store)
+    result = judge(check, replace(measured, actual=found.actual), time, history, store, found)
+    return replace(
+        result, findings=found.findings, memory=found.memory if result.outcome is not Outcome.ERROR else None
+    )

@@ -1,0 +1,140 @@
+"""Decides a check with `group_by`: each group as a whole check would be, and then the check by its groups."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from dq_application.job.report import Rows
+from dq_task.check import ANY_BAD_ROW, Check, Comparison, Grouping, GroupKey, PastValue
+from dq_task.results import CheckResult, Outcome
+from dq_task.text import Phrase, counted
+from dq_task.verdict import sentences
+from dq_task.verdict.measurement import Measurement
+
+Judge = Callable[[Check, Measurement, Sequence[PastValue] | None], CheckResult]
+
+_GONE = "the group has no rows"
+_NO_ROWS = Measurement(rows_checked=0)
+_ASIDES = {
+    "gone": Phrase("{} had no rows", "其中 {} 个没有数据"),
+    "unknown": Phrase("{} had no baseline", "{} 个没有基线"),
+    "small": Phrase("{} too small to check", "{} 个过小，未检查"),
+}
+
+
+def judge_groups(
+    check: Check, measured: Measurement, time: datetime, history: Sequence[PastValue] | None, judge: Judge
+) -> CheckResult:
+    """A run's memory has, under each group's key, its rows, its value, whether it failed, and its own memory."""
+    assert check.grouping
+    alone, runs = replace(check, grouping=None), [past for past in history or () if past.memory is not None]
+    earlier = [past for past in runs if past.time < time.replace(tzinfo=None)]
+    last = max(reversed(earlier), key=lambda past: past.time).memory if earlier else {}
+    sizes_before = {tuple(json.loads(key)): entry[0] for key, entry in last.items()}
+    results: dict[GroupKey, CheckResult] = {}
+    asides: Counter[str] = Counter()
+    for key in _wanted(check.grouping, measured.groups, sizes_before):
+        group = measured.groups.get(key, _NO_ROWS)
+        size = max(group.rows_checked or 0, group.rows_compared or 0, sizes_before.get(key, 0))
+        is_gone = not group.rows_checked and not check.allow_empty
+        if size < check.grouping.min_size and not (is_gone and key in check.grouping.included):
+            asides["small"] += 1
+        elif is_gone:
+            results[key] = CheckResult(alone, Outcome.FAILED, _GONE, group.actual, group.expected, 0)
+            asides["gone"] += 1
+        elif key in measured.groups:
+            results[key] = judge(
+                alone, group, None if history is None else _past_of(key, runs if alone.reads_history else ())
+            )
+            asides["unknown"] += results[key].outcome is Outcome.NO_BASELINE
+    if error := next((result for result in results.values() if result.outcome is Outcome.ERROR), None):
+        return replace(error, check=check, statements=measured.statements)
+
+    failed = {key: result for key, result in results.items() if result.outcome is Outcome.FAILED}
+    outcome, clauses = _conclusion(check, len(results), len(failed), asides, measured)
+    blocks = any(result.check.blocks for result in failed.values()) if failed else check.blocks
+    return CheckResult(
+        replace(check, fail_when=ANY_BAD_ROW, comparison=Comparison.FIXED, blocks=blocks),
+        outcome,
+        "; ".join(clause.english for clause in clauses),
+        Decimal(len(failed)),
+        rows_checked=measured.rows_checked,
+        statements=measured.statements,
+        chinese="；".join(clause.chinese for clause in clauses),
+        findings=_findings(check.grouping, failed),
+        memory=_memory(measured.groups, results) if check.reads_history else None,
+    )
+
+
+def _wanted(grouping: Grouping, *sources: Mapping[GroupKey, object]) -> Iterator[GroupKey]:
+    keys = set(grouping.included or (key for source in sources for key in source)) - set(grouping.excluded)
+    return iter(sorted(keys, key=lambda key: [(part is not None, part or "") for part in key]))
+
+
+def _past_of(key: GroupKey, runs: Sequence[PastValue]) -> list[PastValue]:
+    name = _stored(key)
+    entries = ((past, past.memory.get(name)) for past in runs)
+    return [
+        PastValue(past.time, Decimal(entry[1] or 0), entry[2], past.parameters, entry[3])
+        for past, entry in entries
+        if entry and (entry[1] is not None or entry[3] is not None)
+    ]
+
+
+def _conclusion(
+    check: Check, judged: int, failed: int, asides: Counter[str], measured: Measurement
+) -> tuple[Outcome, list[Phrase]]:
+    assert check.grouping
+    keys = ", ".join(check.grouping.columns)
+    clauses = [
+        Phrase(
+            f"{failed:,} of {counted(judged, 'group')} by {keys} failed",
+            f"按 {keys} 的 {judged:,} 个分组中有 {failed:,} 个失败",
+        ),
+        *(
+            Phrase(*(text.format(f"{asides[kind]:,}") for text in words))
+            for kind, words in _ASIDES.items()
+            if asides[kind]
+        ),
+    ]
+    if not judged and not check.allow_empty:
+        return Outcome.FAILED, [*(clauses if measured.rows_checked else [sentences.NO_ROWS]), sentences.EMPTY_FAILS]
+    rule = sentences.rule(check.fail_when)
+    clauses.append(Phrase(f"a group {rule.english}", f"分组{rule.chinese}"))
+    if failed:
+        return Outcome.FAILED, clauses
+    return Outcome.NO_BASELINE if judged and asides["unknown"] == judged else Outcome.PASSED, clauses
+
+
+def _findings(grouping: Grouping, failed: Mapping[GroupKey, CheckResult]) -> Rows:
+    return Rows(
+        (*grouping.columns, "rows", "actual", "expected", "verdict"),
+        tuple((*key, each.rows_checked, each.actual, each.expected, each.message) for key, each in failed.items()),
+    )
+
+
+def _memory(groups: Mapping[GroupKey, Measurement], results: Mapping[GroupKey, CheckResult]) -> dict[str, Any]:
+    """Also of the groups that were not judged, which may have grown by the next run."""
+    memory = {}
+    for key, group in groups.items():
+        result = results.get(key)
+        value = (result or group).actual
+        if group.rows_checked:
+            failed = bool(result and result.outcome is Outcome.FAILED)
+            memory[_stored(key)] = [
+                group.rows_checked,
+                None if value is None else f"{value:f}",
+                failed,
+                result and result.memory,
+            ]
+    return memory
+
+
+def _stored(key: GroupKey) -> str:
+    return json.dumps(key, ensure_ascii=False)
