@@ -132,7 +132,7 @@ def test_one_name_on_two_servers_is_two_views():
     readers = compiled(params).job.readers
     assert {reader.output_table: reader.database.host for reader in readers} == {"shop_t": "db", "shop_t_2": "replica"}
     assert views(params)["own_query_2"] == "SELECT sum(a) AS there FROM shop_t_2"
-    assert views(params)["own_query_2"] == "SELECT sum(a) AS here FROM shop_t"
+    assert views(params)["own_query"] == "SELECT sum(a) AS here FROM shop_t"
 
 
 def test_equal_tables_share_a_reader_and_others_never_a_name():
