@@ -22,10 +22,13 @@ from dq_task.rules.rule import (
     unmatched_on,
 )
 from dq_task.rules.trees import all_of, column, count
+from dq_task.text import Phrase
 
 
 class Unique(ColumnRule):
-    name = "unique"
+    """Counts the values that are repeated, each once. NULL is not a value."""
+
+    name, title, dimension = "unique", Phrase("Unique", "重复值检查"), "uniqueness"
 
     def measure(self) -> Measure:
         return RepeatedValues((column(self.column),), size=count(column(self.column)))
@@ -35,11 +38,19 @@ class Unique(ColumnRule):
 
 
 class ExistsIn(Rule):
-    """A row whose columns are all NULL refers to nothing, and so is not flagged."""
+    """Flags rows that no row of `target` equals in some columns.
 
-    name, rule_type, has_target = "exists_in", ACCURACY, True
-    columns: Columns
-    target_columns: Columns | None = Field(None, validation_alias=AliasPath("target", "columns"))
+    NULL equals only NULL. A row whose columns are all NULL refers to nothing, and so is not flagged.
+    """
+
+    name, title, dimension = "exists_in", Phrase("Exists in another table", "跨表准确性检查"), "accuracy"
+    rule_type, has_target = ACCURACY, True
+    columns: Columns = Field(description="The columns to look up")
+    target_columns: Columns | None = Field(
+        None,
+        validation_alias=AliasPath("target", "columns"),
+        description="Their names in the target, in the same order, if those differ",
+    )
 
     @model_validator(mode="after")
     def _columns_pair_up(self) -> ExistsIn:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from dq_task.check import Wording
 from dq_task.rules.fields import Sql, scope_of
@@ -16,11 +16,18 @@ from dq_task.rules.rule import (
     value_of,
 )
 from dq_task.rules.user_sql import query_tree
+from dq_task.text import Phrase
 
 
 class OwnQuery(Rule):
-    name, rule_type = "sql", CUSTOM_SQL
-    query: Sql
+    """Measures the one value that a query gives. NULL, or no row, fails the check.
+
+    In the query, `${src_table}` is the filtered table; under its own name the table is unfiltered. With `group_by`,
+    it selects those columns and then the value.
+    """
+
+    name, title, dimension, rule_type = "sql", Phrase("Own query", "自定义聚合 SQL"), "accuracy", CUSTOM_SQL
+    query: Sql = Field(description="On a database it is that database's own SQL, and on files Spark SQL")
 
     @field_validator("query")
     @classmethod

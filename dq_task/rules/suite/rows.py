@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from dq_task.check import Wording
 from dq_task.rules import predicates
@@ -29,7 +29,9 @@ from dq_task.text import Phrase, one_line, shorten
 
 
 class NotNull(ColumnRule):
-    name = "not_null"
+    """Flags NULL. Empty text is not flagged."""
+
+    name, title, dimension = "not_null", Phrase("Not NULL", "空值检查"), "completeness"
 
     def measure(self) -> Measure:
         return MatchingRows(is_null(column(self.column)))
@@ -39,7 +41,9 @@ class NotNull(ColumnRule):
 
 
 class NotEmpty(ColumnRule):
-    name = "not_empty"
+    """Flags NULL and `''`, but not a space or 0."""
+
+    name, title, dimension = "not_empty", Phrase("Not empty", "无值检查"), "completeness"
 
     def measure(self) -> Measure:
         return MatchingRows(predicates.is_empty(column(self.column)))
@@ -49,8 +53,10 @@ class NotEmpty(ColumnRule):
 
 
 class Matches(ColumnRule):
-    name = "matches"
-    pattern: Regex
+    """Flags values in which a regex matches nowhere. NULL is not flagged."""
+
+    name, title, suits = "matches", Phrase("Matches a regex", "正则表达式匹配检查"), ("text",)
+    pattern: Regex = Field(description="A Java regex. Anchor it with `^…$` to match the whole value")
 
     def measure(self) -> Measure:
         return MatchingRows(predicates.lacks_match(column(self.column), self.pattern))
@@ -60,8 +66,12 @@ class Matches(ColumnRule):
 
 
 class OneOf(ColumnRule):
-    name = "one_of"
-    values: Annotated[list[Choice], NOT_EMPTY]
+    """Flags values that are not in a list. NULL is not flagged."""
+
+    name, title = "one_of", Phrase("One of a list", "枚举值检查")
+    values: Annotated[list[Choice], NOT_EMPTY] = Field(
+        description="The values that are allowed. Unquoted numbers compare as numbers, and text exactly"
+    )
 
     def measure(self) -> Measure:
         return MatchingRows(predicates.is_none_of(column(self.column), self.values))
@@ -72,9 +82,11 @@ class OneOf(ColumnRule):
 
 
 class Length(ColumnRule):
-    name = "length"
-    min: WholeNumber | None = None
-    max: WholeNumber | None = None
+    """Flags values that have too few or too many characters. It needs `min`, `max` or both. NULL is not flagged."""
+
+    name, title, suits = "length", Phrase("Length", "长度检查"), ("text",)
+    min: WholeNumber | None = Field(None, description="The least length that is allowed")
+    max: WholeNumber | None = Field(None, description="The greatest length that is allowed")
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Length:
@@ -91,9 +103,14 @@ class Length(ColumnRule):
 
 
 class Between(ColumnRule):
-    name = "between"
-    min: Bound | None = None
-    max: Bound | None = None
+    """Flags values outside the bounds, NaN and unreadable text. It needs `min`, `max` or both. NULL is not flagged.
+
+    A time kept as text or as a number starts with its year: `2024-03-14 09:30`, `2024/3/14`, `20240314`.
+    """
+
+    name, title, suits = "between", Phrase("Within a range", "值范围检查"), ("number", "time")
+    min: Bound | None = Field(None, description="The least number, date or time that is allowed")
+    max: Bound | None = Field(None, description="The greatest that is allowed. A date allows that whole day")
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Between:
@@ -116,7 +133,9 @@ class RowCondition(Rule):
     """Flags rows that make a SQL condition false. A row that makes it NULL is not flagged."""
 
     name, title = "condition", Phrase("Row condition", "行条件检查")
-    sql: Condition
+    sql: Condition = Field(
+        description="What is true of a good row. On a database it is that database's own SQL, and on files Spark SQL"
+    )
 
     def measure(self) -> Measure:
         return BrokenCondition(self.sql)

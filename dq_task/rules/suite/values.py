@@ -24,7 +24,9 @@ from dq_task.text import Phrase
 
 
 class CountRows(Rule):
-    name = "row_count"
+    """Measures how many rows pass the filter."""
+
+    name, title, dimension = "row_count", Phrase("Row count", "表行数检查"), "completeness"
 
     def measure(self) -> Measure:
         return RowCount()
@@ -36,6 +38,7 @@ class CountRows(Rule):
 class NumericAggregate(ColumnRule):
     """Its name is also Spark's function."""
 
+    dimension, suits = "accuracy", ("number",)
     kind: ClassVar[Phrase]
 
     def measure(self) -> Measure:
@@ -53,19 +56,39 @@ class NumericAggregate(ColumnRule):
 
 
 class Min(NumericAggregate):
-    name, kind = "min", Phrase("smallest", "最小值")
+    """Measures the smallest of a column of numbers. NULL is skipped, and with no value the check fails.
+
+    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles.
+    """
+
+    name, title, kind = "min", Phrase("Minimum", "最小值检查"), Phrase("smallest", "最小值")
 
 
 class Max(NumericAggregate):
-    name, kind = "max", Phrase("largest", "最大值")
+    """Measures the largest of a column of numbers. NULL is skipped, and with no value the check fails.
+
+    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles.
+    """
+
+    name, title, kind = "max", Phrase("Maximum", "最大值检查"), Phrase("largest", "最大值")
 
 
 class Avg(NumericAggregate):
-    name, kind = "avg", Phrase("average", "平均值")
+    """Measures the mean of a column of numbers. NULL is skipped, and with no value the check fails.
+
+    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles.
+    """
+
+    name, title, kind = "avg", Phrase("Average", "平均值检查"), Phrase("average", "平均值")
 
 
 class Sum(NumericAggregate):
-    name, kind = "sum", Phrase("total", "总和")
+    """Measures the total of a column of numbers. NULL is skipped, and with no value the check fails.
+
+    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles.
+    """
+
+    name, title, kind = "sum", Phrase("Sum", "总和检查"), Phrase("total", "总和")
 
 
 RULES = (CountRows, Min, Max, Avg, Sum)
