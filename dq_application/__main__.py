@@ -48,7 +48,7 @@ def main(arguments: list[str], default_engine: str = "auto") -> int:
     except InvalidJobError as error:
         return _complain(str(error), FAILED)
     print(f"dq: engine {report.engine}: {report.reason}", file=sys.stderr)
-    for line in report.folders_written:
+    for line in (*report.notes(), *report.folders_written):
         print(f"dq: {line}", file=sys.stderr)
     return _complain(report.complaint, FAILED) if report.complaint else 0
 

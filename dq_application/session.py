@@ -38,6 +38,7 @@ from dq_application.planner import make_plan
 from dq_application.planner.placement import fetch_only
 from dq_application.planner.steps import Goal, Plan
 from dq_application.sources.databases.source import Source
+from dq_application.sources.files.csv_scan import notes_on
 from dq_application.writers.folders import with_free_folder
 from dq_application.writers.tables import Insertion, check_destination, insert_all
 
@@ -100,7 +101,8 @@ class Session:
                 ((written,),) = outcome
                 outputs[position] = Files(files.path if written or not files.omit_empty else None, written)
             else:
-                outputs[position] = Rows(self._names[position], tuple(outcome[:MOST_ROWS]), len(outcome) > MOST_ROWS)
+                rows, notes = tuple(outcome[:MOST_ROWS]), notes_on(self._goals[position].relation)
+                outputs[position] = Rows(self._names[position], rows, len(outcome) > MOST_ROWS, notes)
         if not deliver_tables and not self.errors:
             self._insert(outputs)
         if not deliver_tables and self.errors:

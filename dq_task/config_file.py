@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
@@ -32,6 +32,10 @@ class DatasourceEntry(DatabaseEntry):
     encoding: str = ""
     separator: str = ""
     header_line: Annotated[int, Field(ge=1, le=100)] | None = None
+    sheet: str = ""
+    date_order: Literal["", "dmy", "mdy", "ymd"] = ""
+    decimal_mark: Literal["", ".", ","] = ""
+    empty_rows: Literal["", "skip", "keep"] = ""
 
     @model_validator(mode="after")
     def _have_one_place(self) -> DatasourceEntry:
@@ -113,7 +117,8 @@ def read_config_file(file: Path) -> ConfigFile:
         return ConfigFile.model_validate(_as_text(values or {}))
     except ValidationError as error:
         first = error.errors()[0]
-        place = f"{file}:{lines[first['loc']]}" if first["loc"] and first["loc"] in lines else str(file)
+        line = {str(location).lower(): line for location, line in lines.items()}.get(str(first["loc"]).lower())
+        place = f"{file}:{line}" if first["loc"] and line else str(file)
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
         complaint = first["msg"].removeprefix("Value error, ")
         raise InputError(": ".join(filter(None, [place, field, complaint]))) from None

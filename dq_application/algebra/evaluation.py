@@ -11,7 +11,8 @@ from decimal import Decimal
 from typing import Any
 
 from dq_application.algebra.casts import EXACT, cast_value, to_decimal, wrapped_around
-from dq_application.algebra.types import Kind, Type
+from dq_application.algebra.spellings import respelled
+from dq_application.algebra.types import TEXT, Kind, Type
 from dq_application.errors import QueryError
 
 COMPARISONS = {
@@ -31,6 +32,8 @@ def evaluator(op: str, types: Sequence[Type], result: Type, zone: tzinfo) -> Cal
     """The function for `op` on values of `types` that are not NULL, where there is one."""
     if op == "cast":
         return lambda value: cast_value(value, types[0], result, zone)
+    if op == "respelled":
+        return lambda *texts: cast_value(respelled(*texts), TEXT, result, zone)
     if op in COMPARISONS and not types[0].is_float:
         return COMPARISONS[op]
     if op in _ARITHMETIC and result.kind is Kind.DECIMAL:

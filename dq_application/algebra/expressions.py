@@ -33,6 +33,7 @@ class Call:
     """`op` is Spark's name for a function or operator, or one of the planner's own:
 
     encode, decode: to and from the wire type. display: as error rows show it. stored: a column untouched.
+    respelled: a cast of a file's text, given the style in which it is written and the name of its column.
     """
 
     op: str
@@ -172,7 +173,7 @@ def _folded(op: str, args: list[Literal], type_: Type) -> Literal | None:
         return Literal(None if values[0] is None else not values[0], BOOLEAN)
     if op == "in" and types[0] == TEXT and None not in values:
         return Literal(values[0] in values[1:], BOOLEAN)
-    if op == "cast" and (type_.is_time or types[0].is_time):
+    if op in ("cast", "respelled") and (type_.is_time or types[0].is_time):
         return None  # depends on the job's zone
     function = evaluator(op, types, type_, timezone.utc)
     return function and Literal(None if None in values else function(*values), type_)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+
+from dq_application.algebra.spellings import Spelling
 
 MAX_PRECISION = 38
 
@@ -39,6 +41,8 @@ class Type:
     kind: Kind
     precision: int = 0
     scale: int = 0
+    spelling: Spelling | None = field(default=None, compare=False, repr=False)
+    """For a text column of a CSV file or a sheet. It is text like any other, until it is taken for something else."""
 
     @classmethod
     def named(cls, name: str) -> Type:

@@ -13,6 +13,7 @@ from dq_application.algebra.expressions import (
 from dq_application.algebra.types import BIGINT, BOOLEAN, DOUBLE, INT, NESTED, Kind, decimal
 from dq_application.binder.coercion import Context
 from dq_application.binder.functions import Function, condition
+from dq_application.binder.spelled_text import comparable
 from dq_application.errors import UnsupportedError
 
 
@@ -45,6 +46,7 @@ def _extreme(op: str) -> Function:
     def bind(_: Context, value: Expression) -> Expression:
         if value.type == NESTED:
             raise UnsupportedError(f"{op} of arrays, maps or structs")
+        (value,) = comparable([value]) if op in ("min", "max") else (value,)
         return Aggregate(op, (value,), value.type)
 
     return bind

@@ -10,6 +10,7 @@ from functools import reduce
 from dq_application.algebra.casts import cast_value
 from dq_application.algebra.expressions import Aggregate, Column, Expression, Literal, Subquery, Window, call, has
 from dq_application.algebra.types import DOUBLE, TEXT, TIMESTAMP, Kind, Type, decimal
+from dq_application.binder.spelled_text import read_as
 from dq_application.errors import QueryError, UnsupportedError
 
 _NARROW_TO_WIDE = (Kind.TINYINT, Kind.SMALLINT, Kind.INT, Kind.BIGINT, Kind.FLOAT, Kind.DOUBLE)
@@ -33,7 +34,7 @@ class Context:
             raise UnsupportedError(f"casting {source} to {target}")
         if isinstance(value, Literal):
             return Literal(cast_value(value.value, source, target, self.zone), target)
-        return call("cast", [value], target)
+        return read_as(value, target) or call("cast", [value], target)
 
     def timestamp(self, value: Expression) -> Expression:
         return self.cast(value, TIMESTAMP)

@@ -10,6 +10,7 @@ from dq_application.algebra.evaluation import MIRRORED
 from dq_application.algebra.expressions import Call, Expression, Literal, all_of, call, is_null, negated, only_when
 from dq_application.algebra.types import BOOLEAN, DATE, DOUBLE, INSTANT, TEXT, TIMESTAMP, Kind, Type
 from dq_application.binder.coercion import Context, common_type
+from dq_application.binder.spelled_text import comparable
 from dq_application.errors import UnsupportedError
 from dq_application.sql.time_patterns import TimePattern
 
@@ -18,7 +19,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 def compare(context: Context, op: str, left: Expression, right: Expression) -> Expression:
     """`op` is one of = <> < <= > >= <=>."""
-    left, right = context.folded(left), context.folded(right)
+    left, right = comparable([context.folded(left), context.folded(right)])
     if isinstance(left, Literal) and not isinstance(right, Literal):
         op, left, right = MIRRORED.get(op, op), right, left
     if op == "=" and (same := _same_number(context, left, right)):
@@ -39,7 +40,7 @@ def compare(context: Context, op: str, left: Expression, right: Expression) -> E
 
 
 def among(context: Context, value: Expression, choices: Sequence[Expression]) -> Expression:
-    choices = [context.folded(choice) for choice in choices]
+    value, *choices = comparable([value, *map(context.folded, choices)])
     target = common_type([value.type, *(choice.type for choice in choices)])
     if target == TEXT and (value.type.is_integer or value.type == DATE):
         same = [_same_value(context, context.cast(choice, TEXT), value.type) for choice in choices]

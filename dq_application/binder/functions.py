@@ -130,7 +130,8 @@ def _concat_ws(context: Context, separator: Expression, first: Expression, *othe
 
 def _trim(op: str) -> Function:
     def bind(context: Context, *args: Expression) -> Expression:
-        return simple(op, TEXT, TEXT, TEXT, last_default=" ")(context, *reversed(args))
+        result = args[-1].type if args and args[-1].type == TEXT else TEXT  # keeps a file's spelling
+        return simple(op, result, TEXT, TEXT, last_default=" ")(context, *reversed(args))
 
     return bind
 

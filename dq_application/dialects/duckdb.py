@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from dq_application.algebra.expressions import Aggregate, Call, Column, Expression, Literal, Window, rewrite, walk
 from dq_application.algebra.relations import Relation, Select
+from dq_application.algebra.spellings import RESPELLED_TIME
 from dq_application.algebra.types import (
     BIGINT,
     DOUBLE,
@@ -244,6 +245,17 @@ class DuckDbDialect(EngineDialect):
         return (
             f"CASE WHEN REGEXP_FULL_MATCH({value}, '{spelling}') THEN {plain} ELSE {self._in_python(node, scope)} END"
         )
+
+    def _write_respelled(self, node: Call, scope: Scope) -> str:
+        value = self.expression(node.args[0], scope)
+        if node.type == TEXT:
+            is_plain = f"REGEXP_FULL_MATCH({value}, '{RESPELLED_TIME}')"
+        elif constant(node.args[1]) == ",":  # 1.234 only looks plain
+            is_plain = f"REGEXP_FULL_MATCH({value}, '-?[0-9]+')"
+            value = self._from_text(node, scope)
+        else:
+            return self._from_text(node, scope)
+        return f"CASE WHEN {is_plain} THEN {value} ELSE {self._in_python(node, scope)} END"
 
     @staticmethod
     def _instant(clock: str) -> str:

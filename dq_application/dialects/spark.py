@@ -7,9 +7,11 @@ from typing import ClassVar
 
 from dq_application.algebra.expressions import Call
 from dq_application.algebra.relations import Group, Relation, Select
+from dq_application.algebra.spellings import RESPELLED_TIME
 from dq_application.algebra.types import Kind
-from dq_application.dialects.base import Scope
+from dq_application.dialects.base import Scope, constant
 from dq_application.dialects.engine import EngineDialect
+from dq_application.dialects.spark_spellings import respelled_sql
 
 _FEWEST_HASH_TABLES = 64  # small ones stay in the processor's cache
 _AS_TEXT = "CAST({} AS STRING)"
@@ -79,6 +81,15 @@ class SparkDialect(EngineDialect):
 
     def _write_cast(self, node: Call, scope: Scope) -> str:
         return f"CAST({self.expression(node.args[0], scope)} AS {self.type_name(node.type)})"
+
+    def _write_respelled(self, node: Call, scope: Scope) -> str:
+        value, (style, column) = self.expression(node.args[0], scope), map(constant, node.args[1:])
+        name = self.type_name(node.type)
+        respelled = f"CAST({respelled_sql(value, style, column, self.text)} AS {name})"
+        if node.type.kind is Kind.TEXT:
+            return f"IF({value} RLIKE '^{RESPELLED_TIME}$', {value}, {respelled})"
+        # What Spark can cast needs no pattern, but for 1.234 where the point groups thousands.
+        return respelled if style == "," else f"COALESCE(CAST({value} AS {name}), {respelled})"
 
     def _write_arithmetic(self, node: Call, scope: Scope) -> str:
         result = f" {node.op} ".join(self.arguments(node, scope))

@@ -15,7 +15,7 @@ BUSINESS_TIME_SETTING = "spark.dq.businessTime"
 SECRETS_SETTING = "spark.dq.hiddenSettings"
 """The names of settings that Spark's UI and event log must not show, with commas between them."""
 
-FILE_FORMATS = ("parquet", "orc", "avro", "csv", "json")
+FILE_FORMATS = ("parquet", "orc", "avro", "csv", "json", "xlsx")
 
 MASK = "***"
 CONDITION_PREFIX = "dq_breaks_"
@@ -52,7 +52,7 @@ class HiveReader:
 
 @dataclass(frozen=True)
 class FileReader:
-    """A file, folder or glob, by its absolute path or its URL. Every column of a CSV file is text."""
+    """A file, folder or glob, by its absolute path or its URL. Every column of a CSV file or a sheet is text."""
 
     output_table: str
     path: str

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Union
 
@@ -16,6 +17,8 @@ class Rows:
     values: tuple[tuple[object, ...], ...]
     truncated: bool = False
     """There were more rows than a report holds."""
+    notes: tuple[str, ...] = ()
+    """On how the files behind them were read."""
 
     def as_dicts(self) -> list[dict[str, object]]:
         return [dict(zip(self.columns, row)) for row in self.values]
@@ -64,6 +67,11 @@ class Report:
     def complaint(self) -> str:
         """What failed, each thing once. Nothing if all went well."""
         return "; ".join(dict.fromkeys(output.message for output in self.outputs if isinstance(output, Failure)))
+
+    def notes(self, writers: Iterable[int] | None = None) -> tuple[str, ...]:
+        """Those of the writers at these positions, or of all, each once."""
+        outputs = self.outputs if writers is None else (self.outputs[position] for position in writers)
+        return tuple(dict.fromkeys(note for output in outputs if isinstance(output, Rows) for note in output.notes))
 
     @property
     def folders_written(self) -> list[str]:

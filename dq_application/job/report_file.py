@@ -37,7 +37,8 @@ def _output(fields: dict[str, Any] | None) -> Output | None:
     if fields is None:
         return None
     if "columns" in fields:
-        return Rows(tuple(fields["columns"]), tuple(map(tuple, fields["values"])), fields["truncated"])
+        values = tuple(map(tuple, fields["values"]))
+        return Rows(tuple(fields["columns"]), values, fields["truncated"], tuple(fields["notes"]))
     return Files(**fields) if "path" in fields else Failure(**fields)
 
 

@@ -28,6 +28,7 @@ def judge_all(
     checks, time, limit = attempt.file.checks, attempt.time, attempt.error_row_limit
     results = []
     for check, writers, history in zip(checks, attempt.compiled.writers, store.history(checks, time), strict=True):
+        check = replace(check, notes=(*check.notes, *report.notes(writers.positions)))
         measured = read_measurement(check, report, writers, limit)
         result = decide(check, measured, time, history, str(attempt.config.store))
         if result.findings and result.findings.values and limit != 0:

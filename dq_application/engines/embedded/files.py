@@ -13,7 +13,8 @@ from dq_application.algebra.relations import Field, Scan
 from dq_application.engines.base import Engine
 from dq_application.engines.embedded.json_lines import json_scan
 from dq_application.errors import QueryError
-from dq_application.sources.files.csv_layout import UTF_8, CsvLayout, csv_layout
+from dq_application.sources.files.csv_layout import CsvLayout, csv_layout
+from dq_application.sources.files.csv_scan import csv_scan, has_odd_line
 from dq_application.sources.files.stores import LocalStore
 from dq_application.sources.files.tables import FileTable
 
@@ -58,6 +59,10 @@ class DuckDbFiles:
         with self._naming_originals():
             if file_format == "csv":
                 return self._csv(csv_layout(table, options))
+            if file_format == "xlsx":
+                from dq_application.sources.files.xlsx_copies import sheet_layout
+
+                return self._csv(sheet_layout(table, options, self._engine.new_folder()))
             if file_format == "json":
                 return json_scan(self._engine, table, _arguments(self._engine, table))
             return _parquet(self._engine, table if file_format == "parquet" else self._as_parquet(table, file_format))
@@ -90,11 +95,11 @@ class DuckDbFiles:
             raise QueryError(self.with_original_names(str(error))) from None
 
     def _csv(self, layout: CsvLayout) -> Scan:
-        if layout.lines_above or layout.encoding != UTF_8:
+        if not layout.is_tidy:
             layout = layout.tidied(self._engine.new_folder())
         rows = _csv_rows(self._engine, layout)
         self._untidied[rows] = layout
-        return layout.scan(rows, self._engine.dialect)
+        return csv_scan(layout, rows, self._engine.dialect, self._engine.ask, has_odd_line)
 
     def _as_parquet(self, table: FileTable, file_format: str) -> FileTable:
         from dq_application.sources.files.parquet_copies import copy_avro, copy_orc

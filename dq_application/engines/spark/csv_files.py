@@ -11,10 +11,13 @@ from dq_application.engines.spark.frames import ThroughDriver, load, quoted
 from dq_application.errors import QueryError
 from dq_application.sources.files.csv_layout import UTF_8, CsvLayout, not_text
 from dq_application.sources.files.csv_records import values
+from dq_application.sources.files.csv_scan import has_odd_line
 from dq_application.sources.files.stores import Entry
 
 _MALFORMED = "dq_malformed"
 _BYTES = "ISO-8859-1"
+_SEARCHED_BY_DRIVER = 4 << 20
+"""Bytes that take less time to fetch than a job does to start."""
 # Spark's own defaults take a backslash for an escape, read "" as NULL, and go by the first line end that they meet.
 _READING = {
     "header": "true",
@@ -48,6 +51,28 @@ def read_csv(session: Any, layout: CsvLayout) -> Any:
     return _on_executors(session, layout, charset).unionByName(blanks.drop("dq_line"), allowMissingColumns=True)
 
 
+def read_sheet_copies(session: Any, layout: CsvLayout) -> Any:
+    """The copies are on the driver's own disk."""
+    return _through_driver(session, layout, "a large sheet needs the embedded engine")
+
+
+def finds_separators(session: Any, layout: CsvLayout) -> bool:
+    """Whether some line may hold nothing else. Reading lines costs a fraction of what parsing them does."""
+    if layout.keeps_empty_rows:
+        return False
+    is_small = sum(file.size for file in layout.table.files) <= _SEARCHED_BY_DRIVER
+    if is_small and layout.is_tidy:
+        return has_odd_line(layout)
+    if is_small or layout.separator.encode(layout.encoding.removesuffix("-sig")) != layout.separator.encode():
+        return True
+    from pyspark.sql import functions
+
+    lines = load(session, layout.table, "text", "dq_line STRING")
+    start = functions.ltrim("dq_line") if layout.is_spaced else functions.col("dq_line")
+    others = functions.length(functions.translate("dq_line", f"{layout.separator} \t", ""))
+    return not lines.where(start.startswith(layout.separator) & (others == 0)).isEmpty()
+
+
 def _on_executors(session: Any, layout: CsvLayout, charset: str) -> Any:
     """Spark would replace bytes that are not UTF-8 in silence, so those files are split as bytes and then decoded."""
     from pyspark.sql import functions
@@ -58,7 +83,8 @@ def _on_executors(session: Any, layout: CsvLayout, charset: str) -> Any:
     cells = [f"dq_{number}" for number in range(len(layout.columns))]
     schema = ", ".join(f"{name} STRING" for name in (*cells, _MALFORMED))
     separator = layout.separator.encode().decode(_BYTES) if as_bytes else layout.separator
-    rows = load(session, layout.table, "csv", schema, **_READING, sep=separator, encoding=charset)
+    spaces = {"ignoreLeadingWhiteSpace": str(layout.is_spaced)}
+    rows = load(session, layout.table, "csv", schema, **_READING, **spaces, sep=separator, encoding=charset)
 
     whole_row = f"CONCAT_WS(' ', {', '.join(cells)})"
     raw = f"ENCODE({whole_row}, '{_BYTES}')"
@@ -89,7 +115,11 @@ def _raising(complaint: str) -> Any:
 
 
 def _on_driver(session: Any, layout: CsvLayout, cause: str) -> Any:
-    driver = ThroughDriver(session, layout.table, f"with {cause}, a large CSV file needs the embedded engine")
+    return _through_driver(session, layout, f"with {cause}, a large CSV file needs the embedded engine")
+
+
+def _through_driver(session: Any, layout: CsvLayout, otherwise: str) -> Any:
+    driver = ThroughDriver(session, layout.table, otherwise)
     for file in layout.table.files:
         driver.add([(name, "string") for name in layout.columns], _rows(layout, file), layout.table.partition_of(file))
     return driver.frame()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -12,7 +13,7 @@ from dq_application.algebra import types
 from dq_application.algebra.relations import Field, Scan, distinct_names
 from dq_application.dialects.spark import SparkDialect
 from dq_application.engines.base import Engine, zone_name, zone_of
-from dq_application.engines.spark.csv_files import read_csv
+from dq_application.engines.spark.csv_files import finds_separators, read_csv, read_sheet_copies
 from dq_application.engines.spark.errors import is_from_spark, root_message
 from dq_application.engines.spark.export import rows_by_task, write_files
 from dq_application.engines.spark.files import read_typed
@@ -28,6 +29,7 @@ from dq_application.planner.steps import Fetch
 from dq_application.sources.databases.connection import Connection
 from dq_application.sources.databases.source import Source
 from dq_application.sources.files.csv_layout import csv_layout
+from dq_application.sources.files.csv_scan import csv_scan, has_odd_line
 from dq_application.sources.files.stores import LocalStore, Store, trying_to
 from dq_application.sources.files.tables import FileTable
 
@@ -81,10 +83,17 @@ class SparkEngine(Engine):
 
     def scan_of(self, table: FileTable, file_format: str, options: Mapping[str, str]) -> Scan:
         with self._failures(" ".join(file.url for file in table.files)):
-            if file_format != "csv":
+            if file_format == "xlsx":
+                from dq_application.sources.files.xlsx_copies import sheet_layout
+
+                layout = sheet_layout(table, options, self.new_folder())
+                frame, needs_counting = read_sheet_copies(self._session, layout), has_odd_line
+            elif file_format == "csv":
+                layout = csv_layout(table, options)
+                frame, needs_counting = read_csv(self._session, layout), partial(finds_separators, self._session)
+            else:
                 return self._scan(table.label, read_typed(self._session, table, file_format))
-            layout = csv_layout(table, options)
-            return layout.scan(self._scan(table.label, read_csv(self._session, layout)).sql, self.dialect)
+            return csv_scan(layout, self._scan(table.label, frame).sql, self.dialect, self.ask, needs_counting)
 
     def describe_hive(self, reader: HiveReader) -> Scan:
         name = ".".join(map(self.dialect.identifier, (reader.database, reader.table)))

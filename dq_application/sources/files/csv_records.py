@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 _INSIDE_QUOTES = r'[^"]*(?:""[^"]*)*'
 
 
-def records(lines: Iterable[str], separator: str) -> Iterator[str]:
-    """Each without its line end. Those inside quotes stay as they are."""
-    sep = re.escape(separator)
-    leaves_open = re.compile(rf'(?:(?:"{_INSIDE_QUOTES}"|[^"{sep}][^{sep}]*|){sep})*"{_INSIDE_QUOTES}').fullmatch
+def records(lines: Iterable[str], separator: str, is_spaced: bool = False) -> Iterator[str]:
+    """Each without its line end. Those inside quotes stay as they are. With `is_spaced`, spaces may lead a quote."""
+    sep, lead = re.escape(separator), " *(?! )" * is_spaced
+    value = rf'{lead}(?:"{_INSIDE_QUOTES}"|[^"{sep}][^{sep}]*|)'
+    leaves_open = re.compile(rf'(?:{value}{sep})*{lead}"{_INSIDE_QUOTES}').fullmatch
     unfinished: list[str] = []
     for line in lines:
         is_open = leaves_open('"' * bool(unfinished) + line) if '"' in line else unfinished
@@ -22,6 +23,11 @@ def records(lines: Iterable[str], separator: str) -> Iterator[str]:
             unfinished = []
     if unfinished:
         yield "".join(unfinished)
+
+
+def without_leading_spaces(record: str, separator: str) -> str:
+    sep = re.escape(separator)
+    return re.sub(rf'[ \t]*((?:"{_INSIDE_QUOTES}")?[^{sep}]*)', r"\1", record)
 
 
 def values(record: str, separator: str) -> list[str | None]:

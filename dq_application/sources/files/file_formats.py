@@ -14,11 +14,12 @@ from dq_application.sources.files.stores import Entry, Store, trying_to
 
 _TEXT_ENDINGS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "json", ".ndjson": "json", ".json": "json"}
 _ENDINGS = {
-    **{f".{name}": name for name in ("parquet", "orc", "avro")},
+    **{f".{name}": name for name in ("parquet", "orc", "avro", "xlsx")},
+    ".xlsm": "xlsx",
     **_TEXT_ENDINGS,
     **{f"{ending}.gz": name for ending, name in _TEXT_ENDINGS.items()},
 }
-_OTHER_ENDINGS = (".xls", ".xlsx", ".db", ".zip", ".bz2", ".xz", ".zst", ".snappy", ".lz4", ".lzo", ".deflate")
+_OTHER_ENDINGS = (".xls", ".xlsb", ".ods", ".db", ".zip", ".bz2", ".xz", ".zst", ".snappy", ".lz4", ".lzo", ".deflate")
 _BINARY_STARTS = {"parquet": rb"PAR1", "avro": rb"Obj\x01", "orc": rb"(?s)ORC.*[\x00-\x08]"}
 _JSON_START = rb'(\xef\xbb\xbf)?\s*\{\s*["}]'
 
@@ -49,7 +50,7 @@ def format_of(table: str, files: Sequence[Entry], store: Store) -> str:
         if re.match(pattern, start):
             return name
     if file.name.lower().removesuffix(".gz").endswith(_OTHER_ENDINGS):
-        raise QueryError(f"{file.name} is not a Parquet, ORC, Avro, CSV or JSON Lines file, plain or in gzip")
+        raise QueryError(f"{file.name} is not a Parquet, ORC, Avro, xlsx, CSV or JSON Lines file, plain or in gzip")
     return "json" if re.match(_JSON_START, start) else "csv"
 
 

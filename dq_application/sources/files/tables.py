@@ -137,8 +137,11 @@ class _Search:
 
 
 def is_visible(name: str) -> bool:
-    """As for Spark: `_SUCCESS`, `.crc` and unfinished files hold no data, but a partition's name may start with `_`."""
-    is_hidden = name.startswith(".") or (name.startswith("_") and "=" not in name)
+    """As for Spark: `_SUCCESS`, `.crc` and unfinished files hold no data, but a partition's name may start with `_`.
+
+    Nor does the `~$` file that Excel keeps beside an open workbook.
+    """
+    is_hidden = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
     return not is_hidden and not name.endswith(("._COPYING_", "_$folder$"))
 
 

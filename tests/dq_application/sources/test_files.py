@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dq_application.job.model import FileReader
-from tests.support.jobs import answer
+from dq_application.job.model import FileReader, ReportWriter
+from tests.support.jobs import answer, run_job
 
 ROWS = [("1", "杭州", "a,b"), ("2", "", None), ("3", None, 'say "hi"\nthere')]
 CLEAN = 'id,city,note\n1,杭州,"a,b"\n2,"",\n3,,"say ""hi""\nthere"\n'
@@ -32,6 +32,8 @@ SAVED_AS = {
     "title": "Orders of March\n\n" + CLEAN,
     "padded title": "Orders of March,,\n,,\n" + CLEAN,
     "title and date": "Orders,2024-03-01\n" + CLEAN,
+    "padded details": "Exported,2024-03-01,,\n" + CLEAN.replace("\n", ",\n").replace(",\nthere", "\nthere"),
+    "space after separators": 'id, city, note\n1, 杭州,"a,b"\n2, "", \n, , \n3, , "say ""hi""\nthere"\n',
     "empty rows": CLEAN.replace("\n2", "\n\n,,\n2") + ",,\n\n",
     "CRLF, then LF": CLEAN.replace("note\n", "note\r\n"),
     "LF, then CRLF": CLEAN.replace('b"\n', 'b"\r\n').replace(",\n", ",\r\n\r\n"),
@@ -50,6 +52,44 @@ def test_compressed_and_encoded_files(tmp_path, engine):
     assert answer(csv_table(tmp_path, gzip.compress(CLEAN.encode()), "t.csv.gz"), EVERYTHING, engine) == ROWS
     assert answer(csv_table(tmp_path, CLEAN.encode("gbk"), encoding="gbk"), EVERYTHING, engine) == ROWS
     assert answer(csv_table(tmp_path, CLEAN.encode("utf-16"), encoding="utf-16"), EVERYTHING, engine) == ROWS
+
+
+def rows_and_notes(table, engine):
+    (output,) = run_job([table], [ReportWriter("SELECT count(*) FROM t")], engine).outputs
+    return output.values[0][0], output.notes
+
+
+@pytest.mark.parametrize(
+    ("content", "rows", "note"),
+    [
+        (CLEAN + ",,\n\n,,\r\n", 3, "In t.csv, 2 rows with no value at all are left out."),
+        ("Orders\n\n" + CLEAN, 3, "In t.csv, line 3 is taken for the header"),
+        ("a, b\n1, 2\n", 1, "In t.csv, every separator has a space after it"),
+        (CLEAN + "合计,,6\n", 4, "The last row of t.csv looks like totals."),
+    ],
+)
+def test_what_is_decided_for_the_user_is_noted(tmp_path, engine, content, rows, note):
+    count, (found,) = rows_and_notes(csv_table(tmp_path, content), engine)
+
+    assert (count, found[: len(note)]) == (rows, note)
+
+
+def test_an_empty_row_is_found_far_down_a_large_file(tmp_path, engine):
+    count, (note,) = rows_and_notes(csv_table(tmp_path, "a,b\n" + f"1,{'x' * 999}\n" * 5000 + ",\r\n2,y\n"), engine)
+
+    assert count == 5001
+    assert "1 row with no value at all is left out" in note
+
+
+def test_what_the_options_settle_needs_no_note(tmp_path, engine):
+    table = csv_table(tmp_path, f"Orders\n{CLEAN},,\n\n", header_line="2", empty_rows="keep")
+
+    assert rows_and_notes(table, engine) == (4, ())
+    assert rows_and_notes(csv_table(tmp_path, CLEAN + ",,\n\n", empty_rows="keep"), engine) == (4, ())
+
+
+def test_spaces_before_some_values_are_data(tmp_path, engine):
+    assert answer(csv_table(tmp_path, "a, b\n1,x\n2, y\n"), "SELECT b FROM t ORDER BY a", engine) == [("x",), (" y",)]
 
 
 def test_line_ends_inside_quotes_are_data(tmp_path, engine):

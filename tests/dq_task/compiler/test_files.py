@@ -63,7 +63,7 @@ def test_a_datasource_may_be_one_file(lake):
     [
         ("both", "may be both.csv or both.parquet; give its ending"),
         ("mixed", "mixes csv and parquet files"),
-        ("old.csv.zst", "is not a Parquet, ORC, Avro, CSV or JSON Lines file"),
+        ("old.csv.zst", "is not a Parquet, ORC, Avro, xlsx, CSV or JSON Lines file"),
         ("../other.csv", "is outside the datasource's path"),
         ("{daily,..}/other.csv", "is outside the datasource's path"),
         ("/other.csv", "is outside the datasource's path"),
