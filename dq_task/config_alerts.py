@@ -50,9 +50,9 @@ class ChannelEntry(Entry):
     @field_validator("type")
     @classmethod
     def _know_type(cls, name: str) -> str:
-        if name not in _OWN_KEYS:
+        if name.lower() not in _OWN_KEYS:
             raise ValueError(f"is not a type of channel.{nearest(name, _OWN_KEYS)}")
-        return name
+        return name.lower()
 
     @field_validator("body", mode="before")
     @classmethod

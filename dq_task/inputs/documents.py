@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from dq_task.errors import InputError
+from dq_task.inputs.letter_case import RepeatedKeyError, in_usual_case
 from dq_task.rules.fields import Numeral
 
 MAX_BYTES = 10_000_000
@@ -54,8 +55,8 @@ def load_document(source: Source) -> Document:
             raise MalformedError("the file is empty")
         if not isinstance(values, Mapping):
             raise MalformedError("a suite or a task form must be a mapping of keys to values")
-        return Document(label, Path(label).stem if is_file else "checks", _Copier().copy(values), lines)
-    except MalformedError as error:
+        return Document(label, Path(label).stem if is_file else "checks", *in_usual_case(_Copier().copy(values), lines))
+    except (MalformedError, RepeatedKeyError) as error:
         raise InputError(f"{label}{f':{error.line}' if error.line else ''}: {error}") from None
 
 

@@ -63,9 +63,11 @@ def exact_number(text: str) -> Decimal:
 
 
 def choose(word: str, choices: Collection[str], what: str) -> str:
-    if word not in choices:
+    """The choice that `word` is, in any letter case."""
+    found = word if word in choices else next((choice for choice in choices if choice.lower() == word.lower()), None)
+    if found is None:
         raise ValueError(f"{word} is not {what}.{nearest(word, choices)}")
-    return word
+    return found
 
 
 def scope_of(info: ValidationInfo) -> Scope:
