@@ -32,7 +32,15 @@ class ExitStatus(IntEnum):
     COULD_NOT_RUN = 3
 
 
-_LABELS = ("PASS", "NO BASELINE", "ALERT", "WAIVED", "BLOCK", "ERROR")
+LABELS = ("PASS", "NO BASELINE", "ALERT", "WAIVED", "BLOCK", "ERROR")
+"""From the least severe to the most."""
+
+
+def label_of(outcome: Outcome, is_blocking: bool, is_waived: bool) -> str:
+    """One word that says what follows from the outcome."""
+    if outcome is Outcome.FAILED:
+        return "WAIVED" if is_waived else "BLOCK" if is_blocking else "ALERT"
+    return {Outcome.PASSED: "PASS", Outcome.NO_BASELINE: "NO BASELINE", Outcome.ERROR: "ERROR"}[outcome]
 
 
 @dataclass(frozen=True)
@@ -140,14 +148,11 @@ class CheckResult:
 
     @property
     def label(self) -> str:
-        """One word that says what follows from the outcome."""
-        if self.outcome is Outcome.FAILED:
-            return "BLOCK" if self.blocks else "WAIVED" if self.waiver else "ALERT"
-        return {Outcome.PASSED: "PASS", Outcome.NO_BASELINE: "NO BASELINE", Outcome.ERROR: "ERROR"}[self.outcome]
+        return label_of(self.outcome, self.check.blocks, bool(self.waiver))
 
     @property
     def severity(self) -> int:
-        return _LABELS.index(self.label)
+        return LABELS.index(self.label)
 
     @property
     def scope(self) -> str:

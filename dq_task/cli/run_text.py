@@ -14,7 +14,7 @@ from dq_task.cli.streams import on_terminal
 from dq_task.results import CheckResult, Delivery, ExitStatus, Outcome, RunResult
 from dq_task.text import counted, one_line, shorten
 
-_COLOURS = {
+COLOURS = {
     "PASS": "green",
     "NO BASELINE": "cyan",
     "ALERT": "yellow",
@@ -56,7 +56,7 @@ def _section(checks: list[CheckResult], rows_to_show: int, storage: Mapping[str,
     width = max((len(check.name) for check in checks if len(check.name) <= _NAME_COLUMN), default=0)
     room = shutil.get_terminal_size().columns - len(_INDENT) if on_terminal() else sys.maxsize
     for check in sorted(checks, key=lambda check: check.severity):
-        label, name = style(f"{check.label:<5}", fg=_COLOURS[check.label], bold=True), one_line(check.name)
+        label, name = style(f"{check.label:<5}", fg=COLOURS[check.label], bold=True), one_line(check.name)
         message, passed = one_line(check.message), check.outcome is Outcome.PASSED
         if passed and len(f"{name:<{width}}  {message}") <= room:
             yield f"  {label}  {name:<{width}}  {style(message, dim=True)}"
