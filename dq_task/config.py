@@ -140,7 +140,7 @@ class Config:
         if len(separator) > 1:
             raise self.wrong(f"datasources.{name}.separator", "should be one character, or the word tab")
         options = {"encoding": entry.encoding, "sep": separator, "header_line": entry.header_line}
-        options |= {key: getattr(entry, key) for key in ("sheet", "date_order", "decimal_mark", "empty_rows")}
+        options |= entry.model_dump(include={"sheet", "date_order", "decimal_mark", "empty_rows", "quoted_empty"})
         return {key: str(value) for key, value in options.items() if value}
 
     def _without_password(self, field: str, url: str) -> str:

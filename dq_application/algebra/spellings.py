@@ -52,8 +52,8 @@ _TO_PLAIN: tuple[Step, ...] = (
     (r"\|.*", ""),
 )
 _SPACES = " \u00a0\u202f'"
-_WITH_POINT = rf"[-+]?[1-9]\d{{0,2}}(?:[,{_SPACES}]\d{{3}})+(?:\.\d+)?"
-_WITH_COMMA = rf"[-+]?(?:[1-9]\d{{0,2}}(?:[.{_SPACES}]\d{{3}})+|\d+)(?:,\d+)?"
+_WITH_POINT = rf"[1-9]\d{{0,2}}(?:[,{_SPACES}]\d{{3}})+(?:\.\d+)?"
+_WITH_COMMA = rf"(?:[1-9]\d{{0,2}}(?:[.{_SPACES}]\d{{3}})+|\d+)(?:,\d+)?"
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,13 @@ def _dates(*year_last: Step, doubts: tuple[tuple[str, str], ...] = ()) -> Style:
     shapes = [*(pattern for pattern, _ in days), *([_SHORT_YEAR] if doubts else [])]
     steps = (*((f"^ *{pattern}", plain) for pattern, plain in days), *_TO_PLAIN)
     return Style(f" *(?:{'|'.join(shapes)}){_CLOCK} *", steps, doubts)
+
+
+def _numbers(grouped: str, *steps: Step, doubts: tuple[tuple[str, str], ...] = ()) -> Style:
+    """Accountants write -5 as (5) or 5-, and typesetters with a sign of their own."""
+    digits = rf"(?:{grouped}|\d+(?:\.\d+)?)"
+    signs = (r"^ *\(?(.*)[-)] *$", "-$1"), ("−", "-")
+    return Style(rf" *(?:[-+−]?{digits}|\({digits}\)|{digits}-) *", (*signs, *steps), doubts)
 
 
 STYLES = {
@@ -93,12 +100,16 @@ STYLES = {
             ),
         ),
     ),
-    ".": Style(f" *{_WITH_POINT} *", ((f"[,{_SPACES}]", ""),)),
-    ",": Style(f" *{_WITH_COMMA} *", ((f"[.{_SPACES}]", ""), (",", "."))),
-    UNKNOWN_MARK: Style(
-        f"(?=.*,) *(?:{_WITH_POINT}|{_WITH_COMMA}) *",
-        (),
-        (("", 'holds a number with a comma, like 1,234 or 1,5; give the datasource its `decimal_mark`, "," or "."'),),
+    ".": _numbers(_WITH_POINT, (f"[,{_SPACES}]", "")),
+    ",": _numbers(_WITH_COMMA, (f"[.{_SPACES}]", ""), (",", ".")),
+    UNKNOWN_MARK: _numbers(
+        f"(?=.*,)(?:{_WITH_POINT}|{_WITH_COMMA})",
+        doubts=(
+            (
+                ".*,",
+                'holds a number with a comma, like 1,234 or 1,5; give the datasource its `decimal_mark`, "," or "."',
+            ),
+        ),
     ),
 }
 
@@ -124,10 +135,10 @@ class Spelling:
         """Nothing for a column of words."""
         if self._decimal_mark:
             return self._decimal_mark
-        if self._sample and not self._is_mostly(rf"[-+\d.,e{_SPACES}]+"):
+        if self._sample and not self._is_mostly(rf"[-+−()\d.,e{_SPACES}]+"):
             return ""
-        is_point_proven = self._count(rf"(?=.*,.*\.){_WITH_POINT}") and not self._count(
-            rf"(?=.*,)(?!{_WITH_POINT}$){_WITH_COMMA}"
+        is_point_proven = self._count(rf"(?=.*,.*\.)-?{_WITH_POINT}") and not self._count(
+            rf"(?=.*,)-?(?!{_WITH_POINT}$){_WITH_COMMA}"
         )
         return "." if is_point_proven else UNKNOWN_MARK
 

@@ -68,9 +68,8 @@ def finds_separators(session: Any, layout: CsvLayout) -> bool:
     from pyspark.sql import functions
 
     lines = load(session, layout.table, "text", "dq_line STRING")
-    start = functions.ltrim("dq_line") if layout.is_spaced else functions.col("dq_line")
-    others = functions.length(functions.translate("dq_line", f"{layout.separator} \t", ""))
-    return not lines.where(start.startswith(layout.separator) & (others == 0)).isEmpty()
+    line, sep = functions.col("dq_line"), f"\\x{{{ord(layout.separator):x}}}"
+    return not lines.where(line.rlike(f'^[ \t"]*{sep}[ \t"{sep}]*$')).isEmpty()
 
 
 def _on_executors(session: Any, layout: CsvLayout, charset: str) -> Any:

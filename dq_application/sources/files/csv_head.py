@@ -30,6 +30,8 @@ class Head:
     """What stands above may be the real header."""
     is_spaced: bool
     """Every separator has a space after it."""
+    quotes_all: bool
+    """Such a file has no way to tell NULL from empty text."""
     has_bare_returns: bool = False
 
 
@@ -64,8 +66,11 @@ def _under(separator: str, lines: list[str], seeks_title: bool) -> Head | None:
     header, *below = rows[position:]
     is_sure = not position or starts[position] > starts[position - 1] + 1 or _stands_out(header, below)
     names = distinct_names(name.strip() or f"_c{number}" for number, name in enumerate(header))
-    is_spaced = len(header) > 1 and _is_spaced("".join(lines[starts[position] :]), separator)
-    return Head(separator, tuple(names), starts[position], below, position > 0, not is_sure, is_spaced)
+    outline = re.sub(r'(?:"[^"]*")+', '"', "".join(lines[starts[position] :]))
+    is_spaced = len(header) > 1 and _is_spaced(outline, separator)
+    all_quoted = separator.join('"' * len(header))
+    quotes_all = len(header) > 1 and bool(below) and {*outline.splitlines()} - {""} == {all_quoted}
+    return Head(separator, tuple(names), starts[position], below, position > 0, not is_sure, is_spaced, quotes_all)
 
 
 def _title_rows(rows: Rows) -> int:
@@ -94,9 +99,10 @@ def _stands_out(header: list[str], below: Rows) -> bool:
     )
 
 
-def _is_spaced(text: str, separator: str) -> bool:
-    unquoted, sep = re.sub(r'"[^"]*"', '"', text), re.escape(separator)
-    return separator in ",;|" and f"{separator} " in unquoted and not re.search(rf'{sep}[^\s"{sep}]', unquoted)
+def _is_spaced(outline: str, separator: str) -> bool:
+    """In `outline`, one quote stands for each quoted value."""
+    sep = re.escape(separator)
+    return separator in ",;|" and f"{separator} " in outline and not re.search(rf'{sep}[^\s"{sep}]', outline)
 
 
 def _filled(cells: list[str]) -> list[str]:

@@ -33,6 +33,8 @@ class CsvLayout:
     columns: tuple[str, ...]
     spellings: tuple[Spelling, ...] = field(repr=False)
     keeps_empty_rows: bool
+    has_empty_text: bool
+    """Otherwise `""` is NULL too."""
     notes: tuple[str, ...]
     """What was decided for the user."""
     encoding: str = UTF_8
@@ -66,7 +68,7 @@ class CsvLayout:
         # An engine would try to unpack a copy that is still named .gz.
         ending = ".csv" if any(file.name.lower().endswith(".gz") for file in self.table.files) else ""
         copies = self.table.copied(folder, write, ending)
-        return CsvLayout(copies, self.separator, self.columns, self.spellings, self.keeps_empty_rows, self.notes)
+        return replace(self, table=copies, encoding=UTF_8, lines_above=(), has_bare_returns=False, is_spaced=False)
 
 
 def csv_layout(table: FileTable, written: Mapping[str, str]) -> CsvLayout:
@@ -86,6 +88,7 @@ def csv_layout(table: FileTable, written: Mapping[str, str]) -> CsvLayout:
         if head.separator != first.separator or [*map(str.lower, head.columns)] != [*map(str.lower, first.columns)]:
             raise QueryError(f"{file.url} and {first_file.url} differ in their header or separator")
     is_spaced = all(head.is_spaced for head in heads.values())
+    quotes_all = not options.quoted_empty and all(head.quotes_all for head in heads.values())
     return CsvLayout(
         replace(table, files=tuple(heads)),
         first.separator,
@@ -95,7 +98,8 @@ def csv_layout(table: FileTable, written: Mapping[str, str]) -> CsvLayout:
             for position, name in enumerate(first.columns)
         ),
         options.empty_rows == "keep",
-        tuple(_notes(table, heads, encoding, is_spaced)),
+        not quotes_all and options.quoted_empty != "missing",
+        tuple(_notes(table, heads, encoding, is_spaced, quotes_all)),
         encoding,
         tuple((file, head.lines_above) for file, head in heads.items() if head.lines_above),
         any(head.has_bare_returns for head in heads.values()),
@@ -112,7 +116,9 @@ def _values(rows: list[list[str]], position: int) -> list[str]:
     return [cells[position] for cells in rows if position < len(cells) and cells[position]]
 
 
-def _notes(table: FileTable, heads: Mapping[Entry, Head], encoding: str, is_spaced: bool) -> Iterator[str]:
+def _notes(
+    table: FileTable, heads: Mapping[Entry, Head], encoding: str, is_spaced: bool, quotes_all: bool
+) -> Iterator[str]:
     for file, head in islice(((file, head) for file, head in heads.items() if head.has_title), 1):
         yield (
             f"In {file.name}, line {head.lines_above + 1} is taken for the header, and what is above it for a title. "
@@ -120,6 +126,8 @@ def _notes(table: FileTable, heads: Mapping[Entry, Head], encoding: str, is_spac
         )
     if is_spaced:
         yield f"In {table.label}, every separator has a space after it, so spaces before values are left out."
+    if quotes_all:
+        yield f'In {table.label}, every value is quoted, so "" is NULL. The datasource\'s `quoted_empty` settles this.'
     file, head = next(iter(heads.items()))
     if len(head.columns) > 1 and ends_in_totals(table.store, file, encoding, head.separator):
         yield f"The last row of {file.name} looks like totals. It is checked like any other, unless a filter omits it."
@@ -145,8 +153,8 @@ def _open_text(store: Store, file: Entry, encoding: str) -> Iterator[TextIO]:
 def _head(store: Store, file: Entry, encoding: str, options: TableOptions) -> Head | None:
     with _open_text(store, file, encoding) as text:
         lines = list(islice(text, _SAMPLE_LINES))
-        if any("\0" in line for line in lines):
-            raise UnicodeError
+    if number := next((number for number, line in enumerate(lines, 1) if "\0" in line), 0):
+        raise QueryError(f"line {number} has a NUL character, so {not_text(file.url, encoding)}")
     head = find_head(lines, options.sep or ("\t" if format_by_name(file) == "tsv" else ""), options.header_line)
     if head and head.is_in_doubt:
         raise QueryError(

@@ -38,8 +38,12 @@ def csv_scan(
     Counting takes a scan, so `needs_counting` first looks for them in some cheaper way.
     """
     table, notes = layout.table, layout.notes
+    stored = list(map(dialect.identifier, _stored(layout)))
+    if not layout.has_empty_text:
+        values = [*(f"NULLIF({name}, '') AS {name}" for name in stored), *map(dialect.identifier, table.partition_keys)]
+        rows = f"(SELECT {', '.join(values)} FROM {rows})"
     if len(layout.columns) > 1 and needs_counting(layout):
-        any_value = f"COALESCE({', '.join(map(dialect.identifier, _stored(layout)))})"
+        any_value = f"COALESCE({', '.join(stored)})"
         ((count,),) = ask(f"SELECT COUNT(*) FROM {rows} WHERE {any_value} IS NULL")
         if count and not layout.keeps_empty_rows:
             rows = f"(SELECT * FROM {rows} WHERE {any_value} IS NOT NULL)"
@@ -58,14 +62,17 @@ def has_odd_line(layout: CsvLayout) -> bool:
 
     DuckDB notices the latter only in the columns that a query reads, and counting reads them all.
     """
-    mark = (("\r" if layout.has_bare_returns else "\n") + layout.separator * (len(layout.columns) - 1)).encode()
+    line_end = "\r" if layout.has_bare_returns else "\n"
+    empty_values = {"", "" if layout.has_empty_text else '""'}
+    marks = [(line_end + layout.separator.join([empty] * len(layout.columns))).encode() for empty in empty_values]
+    longest = max(map(len, marks))
     for file in layout.table.files:
         with open_unpacked(layout.table.store, file) as stream:
             end = b""
             while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
-                if mark in block or mark in end + block[: len(mark)] or not _is_utf_8(block):
+                if any(mark in block or mark in end + block[:longest] for mark in marks) or not _is_utf_8(block):
                     return True
-                end = block[-len(mark) :]
+                end = block[-longest:]
     return False
 
 

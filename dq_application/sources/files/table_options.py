@@ -8,7 +8,12 @@ from dataclasses import dataclass
 from dq_application.algebra.spellings import DATE_ORDERS, DECIMAL_MARKS
 from dq_application.errors import QueryError
 
-_CHOICES = {"date_order": DATE_ORDERS, "decimal_mark": DECIMAL_MARKS, "empty_rows": ("skip", "keep")}
+_CHOICES = {
+    "date_order": DATE_ORDERS,
+    "decimal_mark": DECIMAL_MARKS,
+    "empty_rows": ("skip", "keep"),
+    "quoted_empty": ("text", "missing"),
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class TableOptions:
     date_order: str
     decimal_mark: str
     empty_rows: str
+    quoted_empty: str
 
     @classmethod
     def of(cls, written: Mapping[str, str]) -> TableOptions:

@@ -28,7 +28,7 @@ def sheet_layout(table: FileTable, written: Mapping[str, str], folder: Path) -> 
         warnings.filterwarnings("ignore", module="openpyxl")  # of what would be lost if the workbook were saved
         copies = table.copied(folder, write)
     try:
-        return csv_layout(copies, {**written, "sep": ",", "encoding": "utf-8"})
+        return csv_layout(copies, {**written, "sep": ",", "encoding": "utf-8", "quoted_empty": "text"})
     except QueryError as error:
         raise QueryError(str(error).replace(copies.base, table.base)) from None
 

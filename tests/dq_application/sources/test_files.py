@@ -88,6 +88,23 @@ def test_what_the_options_settle_needs_no_note(tmp_path, engine):
     assert rows_and_notes(csv_table(tmp_path, CLEAN + ",,\n\n", empty_rows="keep"), engine) == (4, ())
 
 
+@pytest.mark.parametrize(
+    ("more", "options", "counts", "notes"),
+    [
+        ("", {}, (2, 1), 2),
+        ("", {"quoted_empty": "text"}, (3, 3), 0),
+        ('"3",\n', {}, (4, 3), 0),
+        ("3,\n", {"quoted_empty": "missing"}, (3, 1), 1),
+    ],
+)
+def test_a_file_that_quotes_everything_writes_null_as_empty_text(tmp_path, engine, more, options, counts, notes):
+    table = csv_table(tmp_path, f'"a","b"\r\n"1",""\r\n"",""\r\n"2","say ""x""\ny"\r\n{more}', **options)
+
+    (output,) = run_job([table], [ReportWriter("SELECT count(*), count(b) FROM t")], engine).outputs
+
+    assert (output.values[0], len(output.notes)) == (counts, notes)
+
+
 def test_spaces_before_some_values_are_data(tmp_path, engine):
     assert answer(csv_table(tmp_path, "a, b\n1,x\n2, y\n"), "SELECT b FROM t ORDER BY a", engine) == [("x",), (" y",)]
 
@@ -123,6 +140,7 @@ def test_a_blank_line_in_a_single_column_is_null(tmp_path, engine):
         pytest.param(CLEAN + "4,secret,x,y\n", "values than the header's 3", id="long row"),
         pytest.param(CLEAN.encode("gbk"), "`encoding`", id="GBK"),
         pytest.param((CLEAN + "4,x,y\n" * 9000).encode() + "5,机密,z\n".encode("gbk"), "`encoding`", id="late GBK"),
+        pytest.param("id,a\n1,secret\0\n", "line 2 has a NUL character", id="NUL"),
         pytest.param("", "is empty", id="empty"),
         pytest.param("id,a\n1,2,3\n3,,4\n4,5,6\n", "values than the header's 2", id="every row long"),
         pytest.param("name\nsecret, j\ndoe, j\n", "`header_line`", id="title or header"),
