@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Literal, get_origin
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from dq_application.errors import nearest
+
+
+@dataclass(frozen=True, eq=False)
+class Unread:
+    """A part that is read only when a run uses it, so that a mistake in it stops no other run."""
+
+    values: Any
 
 
 class Entry(BaseModel):
