@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, field_validator, model_validator
 
 from dq_application.errors import nearest
 from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry, RoutesEntry
-from dq_task.config_entry import Entry
-from dq_task.errors import InputError
+from dq_task.config_entry import Entry, Unread
+from dq_task.errors import InputError, Mistake, MistakesError, Place, field_name
 from dq_task.inputs.documents import Location, MalformedError
 from dq_task.inputs.yaml_values import parse_yaml
 
@@ -36,6 +36,7 @@ class DatasourceEntry(DatabaseEntry):
     date_order: Literal["", "dmy", "mdy", "ymd"] = ""
     decimal_mark: Literal["", ".", ","] = ""
     empty_rows: Literal["", "skip", "keep"] = ""
+    quoted_empty: Literal["", "text", "missing"] = ""
 
     @model_validator(mode="after")
     def _have_one_place(self) -> DatasourceEntry:
@@ -85,12 +86,19 @@ class ConfigFile(Entry):
     error_rows: str = ""
     timezone: str = ""
     forms_from: str = ""
+    include: list[str] = []
     alerts: dict[str, list[ChannelEntry]] = {}
     alert_routes: RoutesEntry = RoutesEntry.model_construct()
     owners: dict[str, OwnerEntry] = {}
     datasources: dict[str, DatasourceEntry] = {}
     spark: ClusterEntry = ClusterEntry.model_construct()
     clusters: dict[str, ClusterEntry] = {}
+    rules: dict[str, Annotated[Unread, PlainValidator(lambda values: Unread(values))]] = {}
+
+    @field_validator("include", mode="before")
+    @classmethod
+    def _accept_one(cls, files: Any) -> Any:
+        return [files] if isinstance(files, str) else files
 
     @field_validator("datasources")
     @classmethod
@@ -112,16 +120,20 @@ class ConfigFile(Entry):
 
 
 def read_config_file(file: Path) -> ConfigFile:
-    values, lines = _load(file)
+    values, _ = _load(file)
     try:
         return ConfigFile.model_validate(_as_text(values or {}))
     except ValidationError as error:
-        first = error.errors()[0]
-        line = {str(location).lower(): line for location, line in lines.items()}.get(str(first["loc"]).lower())
-        place = f"{file}:{line}" if first["loc"] and line else str(file)
-        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
-        complaint = first["msg"].removeprefix("Value error, ")
-        raise InputError(": ".join(filter(None, [place, field, complaint]))) from None
+        lines = lines_of_fields(file)
+        complaints = ((field_name(each["loc"]), each["msg"].removeprefix("Value error, ")) for each in error.errors())
+        raise MistakesError(
+            [Mistake(Place(str(file), lines.get(field.lower(), 0), field), words) for field, words in complaints]
+        ) from None
+
+
+def lines_of_fields(file: Path) -> dict[str, int]:
+    """By their names in lower case, such as `datasources.shop.url`."""
+    return {field_name(location).lower(): line for location, line in _load(file)[1].items() if location}
 
 
 def _load(file: Path) -> tuple[Any, dict[Location, int]]:

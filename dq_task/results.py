@@ -25,6 +25,14 @@ class Outcome(str, Enum):
         return self.value
 
 
+class RunKind(str, Enum):
+    WHOLE = "whole"
+    PART = "part"
+    """Only some of its file's checks were selected."""
+    SEED = "seed"
+    """It only measured, for history, and is nobody's verdict."""
+
+
 class ExitStatus(IntEnum):
     OK = 0
     BLOCKED = 1
@@ -77,6 +85,7 @@ class PastResult:
     scope: str
     block_group: str
     owner: str
+    run_kind: RunKind = RunKind.WHOLE
 
     @property
     def blocked(self) -> bool:
@@ -133,6 +142,10 @@ class CheckResult:
     """Error rows that the verdict picked, such as the failing groups."""
     memory: Any = field(default=None, repr=False)
     """JSON values that the store keeps for the check's later runs."""
+    crossed: str | None = None
+    """Of a check with both `fail_when` and `alert_when`, the graver one that is true."""
+    band: tuple[Decimal, Decimal] | None = None
+    """The ends of what is usual, which belong to it."""
 
     @property
     def name(self) -> str:
@@ -171,6 +184,9 @@ class CheckResult:
             "outcome": self.outcome.value,
             "actual": self.actual,
             "expected": self.expected,
+            "band_low": self.band and self.band[0],
+            "band_high": self.band and self.band[1],
+            "crossed": self.crossed,
             "message": self.message,
             "on_failure": "block" if self.check.blocks else "alert",
             "waiver": self.waiver and self.waiver.to_dict(),
@@ -207,6 +223,13 @@ class RunResult:
     """Stands for the file and its parameters, so that a rerun is known as one even after an edit."""
     storage: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The settings that lead to error rows on HDFS or S3."""
+    file: str = ""
+    """The path of its file, as it was given."""
+    kind: RunKind = RunKind.WHOLE
+    unselected: int = 0
+    """How many of the file's checks were left out."""
+    seconds: float = 0
+    """How long it took to measure."""
 
     @property
     def exit_status(self) -> int:
@@ -220,6 +243,7 @@ class RunResult:
             "name": self.name,
             "time": self.time.isoformat(),
             "exit_status": self.exit_status,
+            "unselected": self.unselected,
             **vars(self.ids),
             "engine": self.engine,
             "engine_reason": self.engine_reason,

@@ -34,6 +34,7 @@ class Document:
     name: str
     values: dict[str, Any]
     lines: dict[Location, int] = field(default_factory=dict)
+    path: Path | None = None
 
 
 class MalformedError(ValueError):
@@ -46,7 +47,9 @@ def is_path(source: Source) -> TypeGuard[str | Path]:
     return isinstance(source, str | Path) and source != "-"
 
 
-def load_document(source: Source) -> Document:
+def load_document(source: Source | Document) -> Document:
+    if isinstance(source, Document):
+        return source
     is_file = is_path(source)
     label = str(source) if is_file else "standard input" if source == "-" else "input"
     try:
@@ -55,7 +58,8 @@ def load_document(source: Source) -> Document:
             raise MalformedError("the file is empty")
         if not isinstance(values, Mapping):
             raise MalformedError("a suite or a task form must be a mapping of keys to values")
-        return Document(label, Path(label).stem if is_file else "checks", *in_usual_case(_Copier().copy(values), lines))
+        path = Path(label) if is_file else None
+        return Document(label, path.stem if path else "checks", *in_usual_case(_Copier().copy(values), lines), path)
     except (MalformedError, RepeatedKeyError) as error:
         raise InputError(f"{label}{f':{error.line}' if error.line else ''}: {error}") from None
 
@@ -106,8 +110,13 @@ def _parse(text: str) -> tuple[Any, dict[Location, int]]:
     """JSON is nearly YAML, but for tabs and some escapes."""
     as_json = None
     if _JSON_START.match(text):
+        from dq_task.inputs.json_lines import json_lines
+
         try:
-            return parse_json(text), {}
+            return parse_json(text), json_lines(text)
+        except MalformedError:
+            json_lines(text)  # it knows the line of a repeated key
+            raise
         except json.JSONDecodeError as error:
             if text.startswith(("//", "/*"), error.pos):  # YAML would read it as part of the next key
                 raise MalformedError("JSON has no comments; remove this one", error.lineno) from None

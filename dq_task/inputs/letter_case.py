@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dq_task.inputs.documents import Location
 
 _FORM_MARKS = {"ruleid", "ruleinputparameter", "taskparams"}
-_SUITE_MARKS = {"checks", "datasource", "table", "tables"}
+_SUITE_MARKS = {"checks", "datasource", "table", "tables", "sets", "include"}
 _CAMEL_CASE = {
     key.lower(): key
     for key in (

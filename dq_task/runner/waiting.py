@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from dq_application.errors import nearest
 from dq_task.config import Config
 from dq_task.errors import InputError
-from dq_task.results import ExitStatus, Outcome, PastResult
+from dq_task.results import ExitStatus, Outcome, PastResult, RunKind
 from dq_task.store.past_results import results_of_runs
 from dq_task.store.timed_store import DEADLINE_SECONDS, TimedStore
 from dq_task.store.waivers import Waived, waivers_in_force
@@ -53,8 +53,10 @@ def wait_for(
     deadline, found, complaint = time.monotonic() + timeout, Verdicts(), None
 
     def look(connection: Connection) -> Verdicts:
-        results = list(_in_force(results_of_runs(connection, name, workflow_id, *period)))
-        return Verdicts(results, waivers_in_force(connection, config.timezone))
+        results = results_of_runs(connection, name, workflow_id, *period)
+        # A run of selected checks answers only for those.
+        is_answered = any(result.run_kind is RunKind.WHOLE or result.name == check for result in results)
+        return Verdicts(list(_in_force(results)) if is_answered else [], waivers_in_force(connection, config.timezone))
 
     config.make_home(config.store.name)
     while True:
@@ -70,11 +72,13 @@ def wait_for(
 
 
 def _in_force(newest_first: Sequence[PastResult]) -> Iterator[PastResult]:
-    """A result is superseded by a later one of its check, or by a later run of its file with the same parameters."""
+    """A result is superseded by a later one of its check, or by a later whole run of its file and parameters."""
     later: defaultdict[str, list[PastResult]] = defaultdict(list)
     last_runs: dict[str, str] = {}
     for result in newest_first:
-        is_of_last_run = last_runs.setdefault(result.run_source, result.run_id) == result.run_id
+        if result.run_kind is RunKind.WHOLE:
+            last_runs.setdefault(result.run_source, result.run_id)
+        is_of_last_run = last_runs.get(result.run_source, result.run_id) == result.run_id
         if is_of_last_run and not any(result.gives_way_to(each.time, each.scope) for each in later[result.key]):
             yield result
         later[result.key].append(result)

@@ -8,12 +8,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
-from dq_task.results import Outcome, PastResult
+from dq_task.results import Outcome, PastResult, RunKind
 from dq_task.store.rows import naive
 from dq_task.store.tables import results, runs
 
 RECALL = timedelta(days=100)
 """How far back a check's last result is looked for."""
+
+_IS_JUDGED = runs.c.kind != RunKind.SEED.value
 
 
 def last_results(
@@ -23,11 +25,19 @@ def last_results(
     key, when = results.c.check_key, results.c.business_time
     counts = results.c.outcome.in_([outcome.value for outcome in outcomes])
     window = key.in_(keys), when.between(naive(time) - RECALL, naive(time)), counts
-    last = select(key, func.max(when).label("last_time")).where(*window).group_by(key).subquery()
+    times = select(key, func.max(when).label("last_time")).join_from(results, runs)
+    last = times.where(*window, _IS_JUDGED).group_by(key).subquery()
     found: dict[str, list[PastResult]] = {}
     for result in _read(connection, _query(counts).join(last, (key == last.c.check_key) & (when == last.c.last_time))):
         found.setdefault(result.key, []).append(result)
     return found
+
+
+def recent_verdicts(connection: Connection, keys: Collection[str], time: datetime) -> list[PastResult]:
+    """The checks' passes and failures, up to `time`."""
+    is_recent = results.c.business_time.between(naive(time) - RECALL, naive(time))
+    is_verdict = results.c.outcome.in_([Outcome.PASSED.value, Outcome.FAILED.value])
+    return _read(connection, _query(results.c.check_key.in_(keys), is_recent, is_verdict))
 
 
 def results_of_runs(
@@ -48,8 +58,8 @@ def results_of_check(connection: Connection, name: str, run_id: str | None) -> l
 def _query(*conditions: ColumnElement[bool]) -> Select[Any]:
     ours = results.c
     columns = (ours.check_key, ours.run_id, ours.name, ours.business_time, ours.outcome, ours.blocking, ours.message)
-    more = (ours.scope, ours.block_group, ours.owner, runs.c.source)
-    query = select(*columns, *more, runs.c.name.label("run_name")).join_from(results, runs).where(*conditions)
+    more = (ours.scope, ours.block_group, ours.owner, runs.c.source, runs.c.kind, runs.c.name.label("run_name"))
+    query = select(*columns, *more).join_from(results, runs).where(*conditions, _IS_JUDGED)
     return query.order_by(ours.business_time.desc(), runs.c.sequence_number.desc(), ours.check_number)
 
 
@@ -68,6 +78,7 @@ def _read(connection: Connection, query: Select[Any]) -> list[PastResult]:
             scope=row.scope,
             block_group=row.block_group,
             owner=row.owner,
+            run_kind=RunKind(row.kind),
         )
         for row in connection.execute(query)
     ]

@@ -47,6 +47,7 @@ def _run_row(run: RunResult, now: datetime) -> dict[str, Any]:
         "caller": caller()[: tables.NAME_LENGTH],
         "version": __version__,
         "source": run.source,
+        "kind": run.kind.value,
         **vars(run.ids),
         "sequence_number": microseconds(),
     }
@@ -63,6 +64,8 @@ def _result_row(result: CheckResult) -> dict[str, Any]:
         "blocking": check.blocks,
         "actual": None if result.actual is None else f"{result.actual:f}",
         "expected": None if result.expected is None else f"{result.expected:f}",
+        "band_low": result.band and f"{result.band[0]:f}",
+        "band_high": result.band and f"{result.band[1]:f}",
         "rows_checked": result.rows_checked,
         "message": result.message,
         "error_rows": result.error_rows,

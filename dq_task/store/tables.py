@@ -89,6 +89,7 @@ runs = _table(
     Column("caller", String(NAME_LENGTH), nullable=False),
     Column("version", String(64), nullable=False),
     Column("source", String(32), nullable=False),
+    Column("kind", String(8), nullable=False),
     Column("workflow_id", String(NAME_LENGTH)),
     Column("workflow_instance_id", String(NAME_LENGTH)),
     Column("task_instance_id", String(NAME_LENGTH)),
@@ -110,6 +111,8 @@ results = _table(
     Column("blocking", Boolean, nullable=False),
     Column("actual", Text),  # as text, since no numeric type that all three databases have keeps every digit
     Column("expected", Text),
+    Column("band_low", Text),
+    Column("band_high", Text),
     Column("rows_checked", BigInteger),
     Column("message", LONG_TEXT, nullable=False),
     Column("error_rows", Text),

@@ -57,7 +57,7 @@ def test_standard_input(monkeypatch):
         ("a: 1", "f: this is neither a suite"),
         ("readers: []", "f: this is a compiled job"),
         ("a: 1\na: 2", "f:2: a is given twice"),
-        ('{"a": 1, "a": 2}', "f: a is given twice"),
+        ('{"a": 1, "a": 2}', "f:1: a is given twice"),
         ("a: 1\n---\nb: 2", "f:2: a file may hold only one YAML document"),
         ("a:\n\t- b", "f:2: this is not valid YAML"),
         ("a: \0", "f: this is not valid YAML: it holds a control character"),
