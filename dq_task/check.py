@@ -35,6 +35,16 @@ class Formula(IntEnum):
     ACTUAL = 5
     DIFFERENCE = 6
     """actual - expected, without its sign."""
+    SHARE = 7
+    """actual / the rows checked."""
+
+    @property
+    def uses_expected(self) -> bool:
+        return self not in (Formula.ACTUAL, Formula.SHARE)
+
+    @property
+    def is_percentage(self) -> bool:
+        return self in (Formula.RATIO, Formula.DEVIATION, Formula.SHORTFALL, Formula.SHARE)
 
 
 class Operator(IntEnum):
@@ -86,11 +96,21 @@ class FailWhen:
     operator: Operator
     threshold: Decimal
     inverted: bool = False
+    is_duration: bool = False
+    """The threshold is whole seconds, to be said as `6h`."""
 
-    def as_check_type(self) -> FailWhen:
-        """The same condition by one of DolphinScheduler's four formulas. ACTUAL goes with an expected value of 0."""
+    def as_check_type(self, is_below: bool = False) -> FailWhen:
+        """The same condition by one of DolphinScheduler's four formulas.
+
+        ACTUAL goes with an expected value of 0, and SHARE with the rows checked. `is_below` says that the actual value
+        is less than the expected one.
+        """
+        if self.formula is Formula.DIFFERENCE and is_below:
+            return replace(self, formula=Formula.EXPECTED_MINUS_ACTUAL)
         if self.formula in (Formula.ACTUAL, Formula.DIFFERENCE):
             return replace(self, formula=Formula.ACTUAL_MINUS_EXPECTED)
+        if self.formula is Formula.SHARE:
+            return replace(self, formula=Formula.RATIO)
         if self.formula is Formula.SHORTFALL:
             return FailWhen(Formula.RATIO, self.operator.mirrored, 100 - self.threshold, self.inverted)
         return self
@@ -152,6 +172,10 @@ class Wording:
     many: str
     """`{} rows have an empty channel_id`, `the largest amount is {}`."""
     chinese: str
+    is_duration: bool = False
+    """The value is whole seconds, to be said as `6h 30m`."""
+    lacking: Phrase | None = None
+    """What it means that there is no value."""
 
 
 @dataclass(frozen=True)
@@ -212,6 +236,15 @@ class Check:
     """The actual value would be one of a sensitive column."""
     tags: tuple[str, ...] = ()
     dimension: str = ""
+    alert_when: FailWhen | None = None
+    """A milder condition than `fail_when`. Where it alone is true, the check fails without blocking."""
+    as_share: bool = False
+    """The actual value is the counted rows' percentage of the rows checked."""
+
+    @property
+    def conditions(self) -> dict[str, FailWhen]:
+        """By their keys in a suite, the graver first."""
+        return {"fail_when": self.fail_when} | ({"alert_when": self.alert_when} if self.alert_when else {})
 
     @property
     def recall(self) -> int | None:

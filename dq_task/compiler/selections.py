@@ -47,10 +47,10 @@ class Selections:
         match measure:
             case measures.MatchingRows() | measures.BrokenCondition():
                 return self.select(table, exp.Star(), where=self.predicate(measure, table))
-            case measures.RepeatedValues(own_keys, size):
+            case measures.RepeatedValues(own_keys, size, are_bad):
                 keys = list(dict.fromkeys([*self.group_columns, *own_keys]))
                 groups = grouped(self.select(table, *(key.copy() for key in keys)), keys)
-                groups.set("having", exp.Having(this=size > literal(1)))
+                groups.set("having", exp.Having(this=size > literal(1) if are_bad else size.eq(literal(1))))
                 return groups
             case measures.UnmatchedRows(match, counts):
                 candidates = self.views.define("keyed_rows", self.select(table, exp.Star(), where=counts))

@@ -15,15 +15,10 @@ from dq_task.rules.fields import (
     Filter,
     Name,
     WholeNumber,
-    choose,
     filled,
     plain_text,
-    read_with,
 )
-
-_TRUTH = {"true": True, "false": False, "yes": True, "no": False}
-
-Truth = Annotated[bool, read_with(lambda text: _TRUTH[choose(text.lower(), _TRUTH, "true or false")])]
+from dq_task.rules.fields import Truth as Truth
 
 
 def _group_key(value: Any, info: ValidationInfo) -> tuple[str | None, ...]:

@@ -14,6 +14,7 @@ from sqlglot import exp
 
 from dq_application.errors import nearest
 from dq_application.sql.parsing import SPARK
+from dq_task.durations import read_seconds
 from dq_task.placeholders import Placeholders
 from dq_task.rules.user_sql import as_value_error, expression_tree, fill_sql, query_tree
 
@@ -22,6 +23,7 @@ MAX_DIGITS = 37
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)([ T]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?", re.ASCII)
+_TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
 
 class Numeral(str):
@@ -166,6 +168,8 @@ Columns = Annotated[list[Column], ONE_OR_MORE, NOT_EMPTY]
 WholeNumber = Annotated[int, read_with(_whole_number)]
 Number = Annotated[Decimal, read_with(exact_number)]
 Bound = Annotated[Decimal | date, read_with(_bound)]
+Truth = Annotated[bool, read_with(lambda text: _TRUTH[choose(text.lower(), _TRUTH, "true or false")])]
+Seconds = Annotated[int, read_with(lambda text: int(read_seconds(text)))]
 Choice = Annotated[str | Decimal, PlainValidator(_choice)]
 Regex = Annotated[str, PlainValidator(_regex)]
 Filter = Annotated[str, PlainValidator(_filter)]

@@ -46,6 +46,8 @@ class Aggregate:
     """Where `value` reads text as doubles: the same in decimals, if they can hold it all. Else NULL."""
     wanted: str = "number"
     """What an unreadable value should have been."""
+    digits: int | None = None
+    """How many significant digits of a fraction to keep. Engines differ in a double's last ones."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class RepeatedValues:
 
     keys: tuple[exp.Expr, ...]
     size: exp.Expr
+    are_bad: bool = True
+    """If not, it counts the groups whose size is exactly one."""
 
 
 @dataclass(frozen=True)
@@ -99,10 +103,16 @@ class Assessment:
     """JSON values that later runs get as `PastValue.memory`."""
     lacks_history: bool = False
     """There was nothing to compare with, as `clauses` say."""
+    explains_failure: bool = False
+    """The findings are written only if the check fails."""
 
 
-Assess = Callable[[Sequence[tuple[Any, ...]], Sequence[PastValue]], Assessment]
-"""Given the rows and the earlier runs, oldest first. Raises ValueError if the check cannot be run on them."""
+Listing = Sequence[tuple[Any, ...]]
+Assess = Callable[[Listing, int, Sequence[PastValue]], Assessment]
+"""Given the listed rows, how many rows were checked, and the earlier runs, oldest first.
+
+Raises ValueError if the check cannot be run on them.
+"""
 
 
 @dataclass(frozen=True)
@@ -131,4 +141,4 @@ Measure = RowCount | CountedRows | Aggregate | Query | QueryPair | Survey | Colu
 
 
 def counts_bad_rows(measure: Measure) -> bool:
-    return measure.are_bad if isinstance(measure, MatchingRows) else isinstance(measure, CountedRows)
+    return measure.are_bad if isinstance(measure, MatchingRows | RepeatedValues) else isinstance(measure, CountedRows)

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from fractions import Fraction
+from typing import NamedTuple
 
-from dq_task.check import Check, Comparison, Formula, PastValue
+from dq_task.check import Check, Comparison, FailWhen, Formula, PastValue
 from dq_task.results import CheckResult, Outcome
 from dq_task.rules.measures import Assessment
 from dq_task.text import Phrase
 from dq_task.verdict import sentences
 from dq_task.verdict.baselines import Baseline, baseline
-from dq_task.verdict.formulas import evaluate, fails
+from dq_task.verdict.formulas import Value, evaluate, fails
 from dq_task.verdict.measurement import Measurement
 from dq_task.verdict.numbers import to_decimal
 
@@ -33,7 +34,7 @@ def judge(
     average = baseline(check.comparison, time, history or ()) if check.comparison.uses_history else None
     if check.comparison.uses_history:
         measured = replace(measured, expected=to_decimal(average.value) if average else None)
-    elif check.comparison is Comparison.FIXED and check.fail_when.formula is Formula.ACTUAL:
+    elif check.comparison is Comparison.FIXED and not any(c.formula.uses_expected for c in check.conditions.values()):
         measured = replace(measured, expected=None)
 
     if check.comparison.uses_history and history is None:
@@ -44,12 +45,12 @@ def judge(
         measured, lacking = replace(measured, expected=None), (Outcome.NO_BASELINE, sentences.NO_EARLIER_ROWS)
     else:
         lacking = Outcome.FAILED, sentences.NO_EXPECTED
-    outcome, clauses = _decide(check, measured, average, lacking, assessment)
+    outcome, clauses, decided_by, is_crossed = _decide(check, measured, average, lacking, assessment)
     if check.hides_value:
         measured = replace(measured, actual=None, expected=None)
     files = measured.error_rows
     return CheckResult(
-        check,
+        replace(check, blocks=False) if decided_by == "alert_when" else check,
         outcome,
         "; ".join(clause.english for clause in clauses),
         measured.actual,
@@ -57,10 +58,20 @@ def judge(
         measured.rows_checked,
         error_rows=files.path if files else None,
         error_row_count=files.count if files else 0,
-        error_rows_capped=bool(files and files.path and files.count < (measured.actual or 0)),
+        error_rows_capped=bool(files and files.path and files.count < (measured.count or measured.actual or 0)),
         statements=measured.statements,
         chinese="；".join(clause.chinese for clause in clauses),
+        crossed=decided_by if is_crossed and check.alert_when else None,
     )
+
+
+class _Verdict(NamedTuple):
+    outcome: Outcome
+    clauses: list[Phrase]
+    decided_by: str | None = None
+    """The key of the condition that failed the check."""
+    is_crossed: bool = False
+    """That condition is true, and did not just lack a value."""
 
 
 def _decide(
@@ -69,32 +80,56 @@ def _decide(
     average: Baseline | None,
     without_expected: tuple[Outcome, Phrase],
     assessment: Assessment | None,
-) -> tuple[Outcome, list[Phrase]]:
+) -> _Verdict:
     if measured.rows_checked == 0 and not check.allow_empty:
-        return Outcome.FAILED, [sentences.NO_ROWS, sentences.EMPTY_FAILS]
+        return _Verdict(Outcome.FAILED, [sentences.NO_ROWS, sentences.EMPTY_FAILS])
     empty = [sentences.NO_ROWS] if measured.rows_checked == 0 else []
     remarks = assessment.clauses if assessment else ()
     if assessment and assessment.lacks_history:
-        return Outcome.NO_BASELINE, [*empty, *remarks]
+        return _Verdict(Outcome.NO_BASELINE, [*empty, *remarks])
     if measured.actual is None:
-        return Outcome.FAILED, [*empty, *remarks, sentences.NO_ACTUAL]
+        return _Verdict(Outcome.FAILED, [*empty, *remarks, check.wording.lacking or sentences.NO_ACTUAL])
 
-    clauses = [sentences.finding(check, measured.actual), *remarks, *empty]
-    fail_when, actual = check.fail_when, Fraction(measured.actual)
     compares_with_zero = check.comparison is Comparison.FIXED and measured.expected == 0
-    if fail_when.formula is Formula.ACTUAL_MINUS_EXPECTED and compares_with_zero:
-        fail_when = replace(fail_when, formula=Formula.ACTUAL)  # the same thing, in plainer words
+    if check.fail_when.formula is Formula.ACTUAL_MINUS_EXPECTED and compares_with_zero:
+        check = replace(check, fail_when=replace(check.fail_when, formula=Formula.ACTUAL))  # in plainer words
+    actual, rows = Fraction(measured.actual), measured.rows_checked or 0
+    expected = average.value if average else None if measured.expected is None else Fraction(measured.expected)
+    values = {key: _value(each, actual, expected, rows) for key, each in check.conditions.items()}
+    crossed = next((key for key, value in values.items() if fails(check.conditions[key], value)), None)
+    lacking = next((key for key, value in values.items() if value is None), None)
 
-    if fail_when.formula is Formula.ACTUAL:
-        failed = fails(fail_when, actual)
-    elif measured.expected is not None:
-        expected = average.value if average else Fraction(measured.expected)
-        value = evaluate(fail_when.formula, actual, expected)
-        if not check.hides_value:
-            clauses.append(sentences.expectation(check.comparison, expected, average))
-            clauses.append(sentences.calculation(fail_when, value))
-        failed = fails(fail_when, value)
-    else:
-        outcome, reason = without_expected
-        return outcome, [*clauses, reason]
-    return Outcome.FAILED if failed else Outcome.PASSED, [*clauses, sentences.rule(fail_when)]
+    count = measured.actual if measured.count is None else measured.count
+    workings = [] if check.hides_value else _workings(check, values, crossed, actual, rows, expected, average)
+    clauses = [sentences.finding(check, count), *remarks, *empty, *workings]
+    outcome, reason = without_expected
+    if lacking and (not crossed or (lacking == "fail_when" and outcome is not Outcome.NO_BASELINE)):
+        return _Verdict(outcome, [*clauses, reason], lacking if outcome is Outcome.FAILED else None)
+    clauses += [reason] * bool(lacking) + [sentences.rule(check, crossed)]
+    return _Verdict(Outcome.FAILED if crossed else Outcome.PASSED, clauses, crossed, bool(crossed))
+
+
+def _value(condition: FailWhen, actual: Fraction, expected: Fraction | None, rows: int) -> Value | None:
+    other = expected if condition.formula.uses_expected else Fraction(rows)
+    return None if other is None else evaluate(condition.formula, actual, other)
+
+
+def _workings(
+    check: Check,
+    values: dict[str, Value | None],
+    crossed: str | None,
+    actual: Fraction,
+    rows: int,
+    expected: Fraction | None,
+    average: Baseline | None,
+) -> list[Phrase]:
+    """Each formula's value once, with enough digits to show its side of the threshold that was crossed."""
+    shown = {check.conditions[key].formula: (check.conditions[key], values[key]) for key in (*values, crossed) if key}
+    clauses = []
+    if rows and (check.as_share or Formula.SHARE in shown):
+        condition, value = shown.get(Formula.SHARE) or (check.conditions[crossed or "fail_when"], actual)
+        clauses.append(sentences.share(value or Fraction(0), rows, condition.threshold))
+    compared = [(each, value) for each, value in shown.values() if each.formula.uses_expected and value is not None]
+    if compared and expected is not None:
+        clauses.append(sentences.expectation(check, expected, average))
+    return clauses + [sentences.calculation(check, each, value) for each, value in compared]

@@ -11,7 +11,7 @@ from dq_application.job.report import MOST_ROWS, Failure, Files, Report, Rows, S
 from dq_task.check import Check, Comparison, GroupKey
 from dq_task.compiler.groups import OTHER
 from dq_task.rules.measures import Aggregate, CountedRows, RowCount
-from dq_task.verdict.numbers import NotANumberError, read_number
+from dq_task.verdict.numbers import NotANumberError, read_number, to_significant
 
 if TYPE_CHECKING:
     from dq_task.compiler import CheckWriters
@@ -33,6 +33,8 @@ class Measurement:
     listing: tuple[tuple[Any, ...], ...] = ()
     """For a rule that assesses rows by itself."""
     groups: Mapping[GroupKey, Measurement] = field(default_factory=dict)
+    count: Decimal | None = None
+    """The rows behind `actual`, where that is their share."""
 
 
 class _UnusableError(Exception):
@@ -112,9 +114,10 @@ def _side(check: Check, row: Row, prefix: str, meaning: str) -> tuple[Decimal | 
         fault = f"1 value is not a {wanted}" if unreadable == 1 else f"{unreadable:,} values are not {wanted}s"
         raise _UnusableError(f"{fault} in the rows to compare with" if prefix else fault)
     exact, checked = _number(row, f"{prefix}exact", meaning), _number(row, f"{prefix}checked", "count of rows")
-    return _number(row, f"{prefix}actual", meaning) if exact is None else exact, None if checked is None else int(
-        checked
-    )
+    value = _number(row, f"{prefix}actual", meaning) if exact is None else exact
+    if value and isinstance(check.measure, Aggregate) and check.measure.digits:
+        value = to_significant(value, check.measure.digits)
+    return value, None if checked is None else int(checked)
 
 
 def _rows(output: object) -> Rows:

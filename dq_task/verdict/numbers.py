@@ -38,6 +38,11 @@ def round_half_up(value: Fraction, places: int) -> Fraction:
     return -rounded if value < 0 else rounded
 
 
+def to_significant(value: Decimal, digits: int) -> Decimal:
+    """A whole part with more digits keeps them all."""
+    return to_decimal(round_half_up(Fraction(value), max(digits - 1 - value.adjusted(), 0)))
+
+
 def to_decimal(value: Fraction, digits: int = _DIGITS_OF_ENDLESS_FRACTIONS) -> Decimal:
     """Exact, unless the decimal expansion never ends: then it has `digits` significant digits."""
     try:

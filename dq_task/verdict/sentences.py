@@ -8,9 +8,10 @@ from fractions import Fraction
 
 from dq_application.job.model import MASK
 from dq_task.check import Check, Comparison, FailWhen, Formula, Operator
+from dq_task.durations import spell_seconds
 from dq_task.text import Phrase, counted
 from dq_task.verdict.baselines import Baseline, window
-from dq_task.verdict.formulas import PERCENTAGES, Value
+from dq_task.verdict.formulas import Value
 from dq_task.verdict.numbers import spell, spell_beside
 
 NO_ROWS = Phrase("0 rows checked", "检查了 0 行")
@@ -24,6 +25,7 @@ UNREADABLE_HISTORY = Phrase("its history could not be read", "无法读取历史
 
 _FORMULAS = {
     Formula.ACTUAL: Phrase("actual", "实际值"),
+    Formula.SHARE: Phrase("share", "占比"),
     Formula.EXPECTED_MINUS_ACTUAL: Phrase("expected - actual", "期望值 - 实际值"),
     Formula.ACTUAL_MINUS_EXPECTED: Phrase("actual - expected", "实际值 - 期望值"),
     Formula.DIFFERENCE: Phrase("difference", "差值"),
@@ -55,40 +57,68 @@ _ORIGINS = {
 def finding(check: Check, actual: Decimal) -> Phrase:
     number = MASK if check.hides_value else spell(actual)
     wordings = (check.wording.one if number == "1" else check.wording.many, check.wording.chinese)
+    numbers = spell_seconds(int(actual)) if check.wording.is_duration and not check.hides_value else (number, number)
     # Not str.format: the wording holds names of columns, which may have braces of their own.
-    return Phrase(*(wording.replace("{}", number, 1) for wording in wordings))
+    return Phrase(*(wording.replace("{}", said, 1) for wording, said in zip(wordings, numbers, strict=True)))
 
 
-def rule(fail_when: FailWhen) -> Phrase:
-    threshold = spell(fail_when.threshold) + ("%" if fail_when.formula in PERCENTAGES else "")
-    english, chinese = (
-        f"{value} {_OPERATORS[fail_when.operator]} {threshold}" for value in _FORMULAS[fail_when.formula]
-    )
-    if fail_when.inverted:
+def share(value: Value, rows: int, threshold: Decimal) -> Phrase:
+    number = _percentage(value, threshold)
+    return Phrase(f"that is {number.english} of {counted(rows, 'row')}", f"占 {rows:,} 行的 {number.chinese}")
+
+
+def rule(check: Check, crossed: str | None = None) -> Phrase:
+    """Of two conditions, it says which one was `crossed`."""
+    english, chinese = _condition(check, check.fail_when)
+    if check.fail_when.inverted:
         return Phrase(f"passes only when {english}", f"通过条件：{chinese}")
-    return Phrase(f"fails when {english}", f"失败条件：{chinese}")
+    if not check.alert_when:
+        return Phrase(f"fails when {english}", f"失败条件：{chinese}")
+    milder = _condition(check, check.alert_when)
+    if crossed == "fail_when":
+        return Phrase(f"crossed fail_when ({english})", f"已达到失败条件：{chinese}")
+    if crossed == "alert_when":
+        return Phrase(
+            f"crossed alert_when ({milder.english}), but not fail_when ({english})",
+            f"已达到告警条件：{milder.chinese}，未达到失败条件：{chinese}",
+        )
+    return Phrase(
+        f"fails when {english}, and alerts when {milder.english}", f"失败条件：{chinese}，告警条件：{milder.chinese}"
+    )
 
 
-def expectation(comparison: Comparison, expected: Fraction, baseline: Baseline | None) -> Phrase:
-    english, chinese = f"expected {spell(expected)}", f"期望值 {spell(expected)}"
-    if comparison is Comparison.FIXED:
+def _condition(check: Check, condition: FailWhen) -> Phrase:
+    threshold = spell(condition.threshold) + "%" * (condition.formula.is_percentage or check.as_share)
+    thresholds = spell_seconds(int(condition.threshold)) if condition.is_duration else (threshold, threshold)
+    sides = zip(_FORMULAS[condition.formula], thresholds, strict=True)
+    return Phrase(*(f"{value} {_OPERATORS[condition.operator]} {said}" for value, said in sides))
+
+
+def expectation(check: Check, expected: Fraction, baseline: Baseline | None) -> Phrase:
+    number = _percentage(expected, Decimal(0)).english if check.as_share else spell(expected)
+    english, chinese = f"expected {number}", f"期望值 {number}"
+    if check.comparison is Comparison.FIXED:
         return Phrase(english, chinese)
-    origin = _ORIGINS[comparison]
+    origin = _ORIGINS[check.comparison]
     runs = (
         Phrase(f", of {counted(baseline.runs, 'run')}", f"，共 {baseline.runs} 次运行") if baseline else Phrase("", "")
     )
     return Phrase(f"{english} ({origin.english}{runs.english})", f"{chinese}（{origin.chinese}{runs.chinese}）")
 
 
-def calculation(fail_when: FailWhen, value: Value) -> Phrase:
-    if isinstance(value, float):
-        english, chinese = ("infinite", "正无穷") if value > 0 else ("minus infinity", "负无穷")
-    elif fail_when.formula in PERCENTAGES:
-        english = chinese = f"{spell_beside(value, fail_when.threshold)}%"
+def calculation(check: Check, condition: FailWhen, value: Value) -> Phrase:
+    if isinstance(value, float) or condition.formula.is_percentage or check.as_share:
+        english, chinese = _percentage(value, condition.threshold)
     else:
         english = chinese = spell(value)
-    formula = _FORMULAS[fail_when.formula]
+    formula = _FORMULAS[condition.formula]
     return Phrase(f"{formula.english} is {english}", f"{formula.chinese}为 {chinese}")
+
+
+def _percentage(value: Value, threshold: Decimal) -> Phrase:
+    if isinstance(value, float):
+        return Phrase("infinite", "正无穷") if value > 0 else Phrase("minus infinity", "负无穷")
+    return Phrase(*[f"{spell_beside(value, threshold)}%"] * 2)
 
 
 def missing_history(comparison: Comparison, time: datetime, store: str) -> Phrase:
