@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from dq_task.text import Phrase, digest
 
 if TYPE_CHECKING:
+    from dq_task.own_datasource import OwnDatasource
     from dq_task.rules.measures import Measure
     from dq_task.spark_options import SparkOptions
 
@@ -240,6 +241,11 @@ class Check:
     """A milder condition than `fail_when`. Where it alone is true, the check fails without blocking."""
     as_share: bool = False
     """The actual value is the counted rows' percentage of the rows checked."""
+    aside: Check | None = None
+    """Another count, which the verdict mentions and does not judge."""
+    error_rows_of: Literal["measure", "aside", "nothing"] = "measure"
+    skips_failed_runs: bool = False
+    """Their values stay out of its baseline."""
 
     @property
     def conditions(self) -> dict[str, FailWhen]:
@@ -271,3 +277,5 @@ class CheckFile:
     """History is filed under it: the business time, unless a form gives its own `data_time`."""
     spark_options: Callable[[], SparkOptions] | None = None
     """A form's. They are read late, since a fault in them is no reason to refuse a run without Spark."""
+    datasources: Mapping[str, OwnDatasource] = field(default_factory=dict)
+    """Those that it brings, beside dq.yaml's."""

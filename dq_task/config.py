@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -18,6 +19,7 @@ from dq_task.check import Table
 from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry
 from dq_task.config_file import ConfigFile, DatabaseEntry, read_config_file
 from dq_task.errors import InputError
+from dq_task.own_datasource import OwnDatasource
 from dq_task.references import UnreadableReferenceError, expand, expand_url
 
 FILE_NAME = "dq.yaml"
@@ -37,6 +39,14 @@ class Config:
 
     file: Path
     entries: ConfigFile
+    own_datasources: Mapping[str, OwnDatasource] = dataclass_field(default_factory=dict)
+
+    def including(self, own: Mapping[str, OwnDatasource]) -> Config:
+        """With the datasources that an input brings."""
+        if not own:
+            return self
+        datasources = self.entries.datasources | {name: each.entry for name, each in own.items()}
+        return replace(self, entries=self.entries.model_copy(update={"datasources": datasources}), own_datasources=own)
 
     @property
     def home(self) -> Path:
@@ -118,10 +128,9 @@ class Config:
         if name not in self.entries.datasources:
             raise self.wrong("datasources", f"there is none named {name}.{nearest(name, self.datasource_names)}")
         entry, field = self.entries.datasources[name], f"datasources.{name}"
-        if entry.path:
-            location = Location.of(self._without_password(f"{field}.path", self.text(f"{field}.path", entry.path)))
-            return self.beside(location.path) if location.is_local else location
-        database = self._database(field, entry)
+        database = self.address(name, with_password=True)
+        if not isinstance(database, Database):
+            return database
         own = {"queue": self.text(f"{field}.queue", entry.queue)}
         own["require_partition_filter"] = "true" * entry.require_partition_filter
         for key, value in own.items():
@@ -129,6 +138,16 @@ class Config:
                 raise self.wrong(f"{field}.{key}", "is only for Hive")
             database = replace(database, parameters=(*database.parameters, (key, value))) if value else database
         return replace(database, password_variable=self._password_variable(name)) if database.password else database
+
+    def address(self, name: str, with_password: bool = False) -> Database | Path | Location:
+        """Only where a datasource is, which needs no secret."""
+        entry, field = self.entries.datasources[name], f"datasources.{name}"
+        if name in self.own_datasources:
+            return self.own_datasources[name].place
+        if entry.path:
+            location = Location.of(self._without_password(f"{field}.path", self.text(f"{field}.path", entry.path)))
+            return self.beside(location.path) if location.is_local else location
+        return self._database(field, entry, with_password)
 
     def sensitive_columns(self, table: Table) -> frozenset[str]:
         """In lower case: those that the suite declares for the table, and those of its whole datasource."""

@@ -36,15 +36,20 @@ class Sources:
         self._views = views
         self._datasource = cache(config.datasource)
         self._csv_options = config.csv_options
+        self._own = config.own_datasources
         self._file_reader = cache(file_reader)
 
     def view(self, table: Table, hidden: Collection[str] = ()) -> str:
         """A filter in the database's own SQL is applied here. One in Spark SQL is `condition`."""
         place = self._place(table)
         if not isinstance(place, Database):
-            return self._views.read(
-                self._stem(table), self._file_reader(place, table.name, **self._csv_options(table.datasource)), hidden
-            )
+            own, options = self._own.get(table.datasource), self._csv_options(table.datasource)
+            file = self._file_reader(place, own.file_of(table.name) if own else table.name, **options)
+            view = self._views.read(self._stem(table), file, hidden)
+            if own and own.columns:
+                renamed = select(exp.Star(), source=view_table(view, "q", *own.columns))
+                return self._views.define(f"{view}_renamed", renamed, hidden)
+            return view
         reader = JdbcReader("", place, table.name, where=table.filter if table.own_sql else "")
         return self._views.read(self._stem(table), reader, hidden)
 

@@ -75,6 +75,7 @@ def prepare(
     folder = f"{config.error_rows}/{moment:%Y-%m-%d}/{attempt_id}"
     values = {name: str(value) for name, value in (parameters or {}).items()}
     file = read_checks(source, config, moment, values)
+    config = config.including(file.datasources)
     origin = digest(str(Path(source).absolute()), values) if is_path(source) else attempt_id
     compiled = compile_job(file, config, error_folder=folder, error_rows=error_rows)
     return Attempt(attempt_id, origin, folder, config, file, compiled, error_rows)
