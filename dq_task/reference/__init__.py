@@ -1,0 +1,1 @@
+"""What `dq rules` and `dq schema` print, generated from the models that read a suite."""
