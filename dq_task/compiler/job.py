@@ -21,6 +21,7 @@ from dq_application.job.model import (
 from dq_task.check import Check, CheckFile
 from dq_task.compiler.error_rows import error_row_writer
 from dq_task.compiler.groups import group_queries
+from dq_task.compiler.listings import listing_query
 from dq_task.compiler.outputs import facts_sql, history_sql, result_sql
 from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
@@ -86,7 +87,7 @@ def compile_job(file: CheckFile, config: Config, *, error_folder: str, error_row
         path = folder if statistic.bad_rows and error_rows != 0 else ""
         history, rows, listing = None, None, None
         result = add(TableWriter(store, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name))
-        if check.series and statistic.actual:
+        if check.series and statistic.actual and not check.as_share:  # the job has only the count
             sql = history_sql(check.rule_id, check.series, statistic.actual, file.time, now)
             history = add(TableWriter(store, HISTORY_TABLE, sql, name=check.name))
         facts = report(facts_sql(statistic))
@@ -94,7 +95,7 @@ def compile_job(file: CheckFile, config: Config, *, error_folder: str, error_row
             rows = add(error_row_writer(selections, config, statistic.bad_rows, path, error_rows))
         counterpart = report(facts_sql(statistic.counterpart)) if statistic.counterpart else None
         if isinstance(measure, Survey | ColumnList):
-            listing = report(spark_sql(selections.listing(measure)), isinstance(measure, ColumnList))
+            listing = report(spark_sql(listing_query(selections, measure)), isinstance(measure, ColumnList))
         groups = tuple(report(spark_sql(query)) for query in group_queries(selections)) if check.grouping else ()
         return CheckWriters(result, history, facts, rows, folder, counterpart, listing, groups)
 

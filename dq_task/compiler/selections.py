@@ -12,7 +12,7 @@ from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views, select, view_table
 from dq_task.rules import measures
 from dq_task.rules.measures import SOURCE, TARGET
-from dq_task.rules.trees import all_of, column, count, literal
+from dq_task.rules.trees import all_of, column, literal
 
 
 @dataclass(frozen=True)
@@ -58,30 +58,6 @@ class Selections:
                 rows = select(exp.Star(), source=view_table(candidates, SOURCE))
                 rows.append("joins", exp.Join(this=target, side="LEFT", kind="ANTI", on=match.copy()))
                 return rows
-
-    def listing(self, measure: measures.Survey | measures.ColumnList) -> exp.Select:
-        """For a Survey: the columns of `group_by`, and then what the rule asked for."""
-        if isinstance(measure, measures.ColumnList):
-            return self.select(self.check.table, exp.Star())
-        groups = self.group_columns
-        keys = [*groups, *measure.keys]
-        values = (*keys, count(), *measure.values)
-        names = [f"v{number}" for number in range(len(values))]
-        rows = grouped(self.select(self.check.table, *map(exp.alias_, values, names)), keys)
-        if measure.commonest is None:
-            return rows
-        view = self.views.define("survey_rows", rows)
-        order = [exp.Ordered(this=column(names[len(keys)]), desc=True)]
-        order += [exp.Ordered(this=column(name), nulls_first=True) for name in names[len(groups) : len(keys)]]
-        if not groups:
-            return select(exp.Star(), source=view).order_by(*order).limit(measure.commonest)
-        within = list(map(column, names[: len(groups)]))
-        place = exp.Window(
-            this=exp.Anonymous(this="row_number"), partition_by=within, order=exp.Order(expressions=order)
-        )
-        ranked = self.views.define("ranked_rows", select(exp.Star(), place.as_("place"), source=view))
-        is_common = column("place") <= literal(measure.commonest)
-        return select(*map(column, names), source=ranked, where=is_common).order_by(column("place"))
 
 
 def grouped(query: exp.Select, keys: Sequence[exp.Expr]) -> exp.Select:

@@ -16,6 +16,8 @@ from dq_task.text import Phrase
 SOURCE = "src"
 TARGET = "tgt"
 
+SLICES = 25
+
 
 @dataclass(frozen=True)
 class RowCount:
@@ -126,6 +128,10 @@ class Survey:
     """Only so many rows are wanted. Those with the greatest counts come first."""
     recall: int | None = None
     """For how many days back `assess` wants the earlier runs, or LAST_RUN."""
+    scale: exp.Expr | None = None
+    """A number, in place of `values`. The rows that have one are cut into slices, in its order, and each listed row
+    ends with its least and greatest. A slice has one number, or less than 1/SLICES of those rows. `commonest` takes
+    the slices first."""
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,14 @@ from dq_task.rules.measures import ColumnList, Survey
 from dq_task.verdict.groups import judge_groups
 from dq_task.verdict.judge import judge
 from dq_task.verdict.measurement import Measurement
+from dq_task.verdict.shares import in_percent
 
 
 def decide(
     check: Check, measured: Measurement, time: datetime, history: Sequence[PastValue] | None, store: str
 ) -> CheckResult:
     """`history` is the check's own series, or None if the store could not be read."""
+    measured = in_percent(check, measured) if check.as_share else measured
     if measured.error is None and check.grouping:
         return judge_groups(
             check, measured, time, history, lambda one, group, past: decide(one, group, time, past, store)
@@ -29,10 +31,9 @@ def decide(
     latest = {past.time: past for past in history or () if past.memory is not None}
     earlier = [latest[then] for then in sorted(latest) if then < time.replace(tzinfo=None)]
     try:
-        found = check.measure.assess(measured.listing, earlier)
+        found = check.measure.assess(measured.listing, measured.rows_checked or 0, earlier)
     except ValueError as error:
         return judge(check, replace(measured, error=str(error)), time, history, store)
     result = judge(check, replace(measured, actual=found.actual), time, history, store, found)
-    return replace(
-        result, findings=found.findings, memory=found.memory if result.outcome is not Outcome.ERROR else None
-    )
+    findings = found.findings if result.outcome is Outcome.FAILED or not found.explains_failure else None
+    return replace(result, findings=findings, memory=found.memory if result.outcome is not Outcome.ERROR else None)
