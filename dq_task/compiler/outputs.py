@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from sqlglot import exp
 
-from dq_task.check import Check, Comparison, Series
+from dq_task.check import Check, Comparison, Formula, Series
 from dq_task.compiler.statistics import Statistic, Value
 from dq_task.compiler.views import select, spark_sql, view_table
 from dq_task.rules.fields import is_number
@@ -19,6 +20,12 @@ NAME_LENGTH = 255
 def result_sql(check: Check, statistic: Statistic, error_path: str, now: datetime) -> str:
     """At least one row, so that a query that finds nothing is recorded with a NULL value."""
     fail_when = check.fail_when.as_check_type()
+    if check.comparison is Comparison.FIXED and _limits_only_a_share(check):
+        fail_when = replace(fail_when, formula=Formula.RATIO)
+        check, statistic = (
+            replace(check, comparison=Comparison.SOURCE_ROWS),
+            replace(statistic, expected=statistic.checked),
+        )
     columns = {
         "rule_type": literal(check.rule_type),
         "rule_name": literal(check.rule_name),
@@ -60,6 +67,11 @@ def facts_sql(statistic: Statistic) -> str:
     exact = {"exact": statistic.exact.node()} if statistic.exact else {}
     columns = {"checked": checked, "unreadable": unreadable, **exact}
     return _sql(columns, statistic.checked, statistic.unreadable, statistic.exact)
+
+
+def _limits_only_a_share(check: Check) -> bool:
+    formulas = [condition.formula for condition in check.conditions.values()]
+    return (check.as_share or formulas[0] is Formula.SHARE) and not any(each.uses_expected for each in formulas)
 
 
 def _comparison_value(check: Check, statistic: Statistic) -> exp.Expr:

@@ -1,15 +1,19 @@
-"""A suite's `fail_when`: a formula, an operator and a number."""
+"""A suite's `fail_when` or `alert_when`: a formula, an operator and a number."""
 
 from __future__ import annotations
 
 import re
+from contextlib import suppress
+from decimal import Decimal
 
 from dq_application.errors import nearest
 from dq_task.check import FailWhen, Formula, Operator
+from dq_task.durations import read_seconds
 from dq_task.rules.fields import choose, exact_number
 
 FORMULAS = {
     "actual": Formula.ACTUAL,
+    "share": Formula.SHARE,
     "expected - actual": Formula.EXPECTED_MINUS_ACTUAL,
     "actual - expected": Formula.ACTUAL_MINUS_EXPECTED,
     "difference": Formula.DIFFERENCE,
@@ -27,13 +31,13 @@ OPERATORS = {
     "!=": Operator.NOT_EQUAL,
     "<>": Operator.NOT_EQUAL,
 }
-PERCENTAGES = (Formula.RATIO, Formula.SHORTFALL, Formula.DEVIATION)
 
 _PARTS = re.compile(r"([^<>=!]+)([<>=!]+)([^<>=!%]+)(%?)")
 _BY_SPELLING = {text.replace(" ", ""): formula for text, formula in FORMULAS.items()}
 
 
-def parse_fail_when(text: str) -> FailWhen:
+def parse_fail_when(text: str, as_share: bool = False) -> FailWhen:
+    """With `as_share`, the actual value is itself a percentage."""
     parts = _PARTS.fullmatch(text.strip())
     if not parts:
         raise ValueError("must be a formula, an operator and a number, such as `actual > 0` or `deviation > 20%`")
@@ -41,21 +45,27 @@ def parse_fail_when(text: str) -> FailWhen:
     formula = _BY_SPELLING.get("".join(words.lower().split()))
     if formula is None:
         raise ValueError(f"{words} is not a formula.{nearest(words, FORMULAS)}")
-    if percent and formula not in PERCENTAGES:
-        raise ValueError(
-            f"{words} is not a percentage; for a share, use `actual / expected` with expected: source_rows"
-        )
+    if percent and not (formula.is_percentage or as_share):
+        meant = "deviation" if formula.uses_expected else "share"
+        whole = "the expected value" if formula.uses_expected else "the rows checked"
+        raise ValueError(f"{words} is not a percentage; for one of {whole}, write `{meant} {operator} {number}%`")
+    if as_share and formula is Formula.SHARE:
+        formula = Formula.ACTUAL
     if number.lower() == "expected":
         raise ValueError(f"must end in a number, as in `actual - expected {operator} 0`")
+    comparison = OPERATORS[choose(operator, OPERATORS, "an operator")]
+    with suppress(ValueError):
+        if not (percent or formula.is_percentage):
+            return FailWhen(formula, comparison, Decimal(int(read_seconds(number))), is_duration=True)
     try:
         threshold = exact_number(number)
     except ValueError as error:
         raise ValueError(f"the threshold {error}") from None
-    return FailWhen(formula, OPERATORS[choose(operator, OPERATORS, "an operator")], threshold)
+    return FailWhen(formula, comparison, threshold)
 
 
 def percent_notes(fail_when: FailWhen, text: str) -> tuple[str, ...]:
     """Someone who writes `actual / expected < 0.8` may mean 80%."""
-    if fail_when.formula not in PERCENTAGES or "%" in text or not 0 < abs(fail_when.threshold) <= 2:
+    if not fail_when.formula.is_percentage or "%" in text or not 0 < abs(fail_when.threshold) <= 2:
         return ()
     return (f"The formula is in percent, so {fail_when.threshold} means {fail_when.threshold}%. Write % to say so.",)

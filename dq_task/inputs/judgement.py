@@ -6,16 +6,21 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, Any
 
-from dq_task.check import Check, Comparison, FailWhen, Formula
+from pydantic import PlainValidator, ValidationInfo
+
+from dq_task.check import Check, Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.fail_when import parse_fail_when, percent_notes
 from dq_task.inputs.suite_fields import Part, Truth
-from dq_task.rules.fields import choose, exact_number, is_number, read_with
+from dq_task.rules.fields import choose, exact_number, filled, is_number, read_with
+from dq_task.rules.measures import CountedRows
 
 COMPARISONS = {
     comparison.name.lower(): comparison
     for comparison in Comparison
     if comparison > Comparison.FIXED and comparison is not Comparison.EARLIER
 }
+
+_SIGNS = {Operator.GREATER: 1, Operator.AT_LEAST: 1, Operator.LESS: -1, Operator.AT_MOST: -1}
 
 
 class JudgementError(ValueError):
@@ -30,47 +35,89 @@ def _expected(text: str) -> Decimal | Comparison:
     return COMPARISONS[choose(text, COMPARISONS, "a number or a known expected value")]
 
 
+def _condition(value: Any, info: ValidationInfo) -> FailWhen:
+    return parse_fail_when(filled(value, info), as_share=bool((info.data or {}).get("as_share")))
+
+
 class Judgement(Part):
+    as_share: Truth = False  # first, since the conditions are read by it
     expected: Annotated[Decimal | Comparison | None, read_with(_expected)] = None
-    fail_when: Annotated[FailWhen | None, read_with(parse_fail_when)] = None
+    fail_when: Annotated[FailWhen | None, PlainValidator(_condition)] = None
+    alert_when: Annotated[FailWhen | None, PlainValidator(_condition)] = None
     on_failure: Annotated[str, read_with(lambda text: choose(text, ("block", "alert"), "a strategy"))] = "block"
     allow_empty: Truth = False
 
     def applied_to(self, check: Check, default: FailWhen | None, written: dict[str, Any]) -> Check:
         """`default` is the rule's own `fail_when`. A check with a counterpart has its expected value already."""
-        fail_when = self.fail_when or default
-        if fail_when is None:
-            example = "deviation > 30%" if check.counterpart else "actual < 1"
-            complaint = f"is missing; {check.rule_name} counts no bad rows, so say when it fails, as in `{example}`"
-            raise JudgementError("fail_when", complaint)
-        expected = self._expectation(check, fail_when)
+        conditions = self._conditions(check, default)
+        self._refuse_wrong_units(check, conditions)
+        expected = self._expectation(check, conditions)
+        notes = (note for key, each in conditions.items() for note in percent_notes(each, str(written.get(key, "%"))))
         check = replace(
             check,
-            fail_when=fail_when,
+            fail_when=next(iter(conditions.values())),
+            alert_when=self.alert_when if "fail_when" in conditions else None,
+            as_share=self.as_share,
             comparison=expected if isinstance(expected, Comparison) else Comparison.FIXED,
             fixed_value="" if isinstance(expected, Comparison) else format(expected or Decimal(0), "f"),
-            blocks=self.on_failure == "block",
+            blocks=self.on_failure == "block" and "fail_when" in conditions,
             allow_empty=self.allow_empty,
-            notes=(*check.notes, *percent_notes(fail_when, str(written.get("fail_when", "%")))),
+            notes=(*check.notes, *notes),
         )
         if check.hides_value and check.comparison.uses_history:
             raise JudgementError("expected", "needs history, and no value of a sensitive column is recorded")
         return check
 
-    def _expectation(self, check: Check, fail_when: FailWhen) -> Decimal | Comparison | None:
+    def _conditions(self, check: Check, default: FailWhen | None) -> dict[str, FailWhen]:
+        """By their keys, the graver first."""
+        if self.alert_when and default and (default.operator, default.threshold) == (Operator.GREATER, 0):
+            default = None  # it allows nothing, and would block wherever alert_when only alerts
+        fail_when, alert_when = self.fail_when or default, self.alert_when
+        if not (fail_when or alert_when):
+            example = "deviation > 30%" if check.counterpart else "actual < 1"
+            complaint = f"is missing; {check.rule_name} counts no bad rows, so say when it fails, as in `{example}`"
+            raise JudgementError("fail_when", complaint)
+        if fail_when and alert_when and _covers(fail_when, alert_when):
+            raise JudgementError("alert_when", "would never apply, since the check fails first; make it the milder one")
+        return {key: each for key, each in (("fail_when", fail_when), ("alert_when", alert_when)) if each}
+
+    def _refuse_wrong_units(self, check: Check, conditions: dict[str, FailWhen]) -> None:
+        for key, condition in (("fail_when", self.fail_when), ("alert_when", self.alert_when)):
+            if condition and condition.is_duration and not check.wording.is_duration:
+                raise JudgementError(key, f"the threshold must be a number, since {check.rule_name} measures no time")
+        keys = ["as_share"] * self.as_share + [key for key, each in conditions.items() if each.formula is Formula.SHARE]
+        if keys and not isinstance(check.measure, CountedRows):
+            raise JudgementError(
+                keys[0], f"a share needs a rule that counts some of the rows, unlike {check.rule_name}"
+            )
+        if self.as_share and isinstance(self.expected, Comparison) and not self.expected.uses_history:
+            raise JudgementError("expected", "is a count of rows, and with as_share the actual value is a percentage")
+
+    def _expectation(self, check: Check, conditions: dict[str, FailWhen]) -> Decimal | Comparison | None:
+        user = next((key for key, each in conditions.items() if each.formula.uses_expected), None)
         if check.counterpart:
             if self.expected is not None:
                 raise JudgementError("expected", f"would be ignored, since {check.rule_name} measures it")
-            if fail_when.formula is Formula.ACTUAL:
-                raise JudgementError("fail_when", "must compare the two values, as `deviation > 30%` does")
+            if not user:
+                raise JudgementError(next(iter(conditions)), "must compare the two values, as `deviation > 30%` does")
             if self.fail_when and check.definition.get("tolerance") is not None:
                 raise JudgementError("tolerance", "would be ignored; give either it or fail_when")
             return check.comparison
-        if fail_when.formula is Formula.ACTUAL and self.expected is not None:
+        if not user and self.expected is not None:
             raise JudgementError(
                 "expected", "would be ignored; give a fail_when that uses it, such as `deviation > 20%`"
             )
-        if fail_when.formula is not Formula.ACTUAL and self.expected is None:
-            complaint = "is missing, and fail_when needs it: a number, or a name such as last_7_days_avg or source_rows"
+        if user and self.expected is None:
+            complaint = f"is missing, and {user} needs it: a number, or a name such as last_7_days_avg or source_rows"
             raise JudgementError("expected", complaint)
         return self.expected
+
+
+def _covers(graver: FailWhen, milder: FailWhen) -> bool:
+    """Whether it is plain that `graver` is true wherever `milder` is."""
+    sign = _SIGNS.get(graver.operator)
+    if graver.formula is not milder.formula or sign is None or sign != _SIGNS.get(milder.operator):
+        return graver == milder
+    if graver.threshold == milder.threshold:
+        return graver.operator in (milder.operator, Operator.AT_LEAST, Operator.AT_MOST)
+    return sign * graver.threshold < sign * milder.threshold

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from dq_task.results import CheckResult, Outcome, PastResult
@@ -21,7 +22,7 @@ def with_standing(checks: tuple[CheckResult, ...], attempt: Attempt, store: Time
     is_blocked, has_channels = any(result.blocks for result in checks), any(attempt.config.entries.alerts.values())
 
     def look_up(connection: Connection) -> tuple[CheckResult, ...]:
-        from dq_task.store.past_results import last_results
+        from dq_task.store.past_results import last_results, recent_verdicts
         from dq_task.store.waivers import waivers_in_force
 
         waived = waivers_in_force(connection, attempt.config.timezone) if is_blocked else {}
@@ -29,11 +30,16 @@ def with_standing(checks: tuple[CheckResult, ...], attempt: Attempt, store: Time
         # An error in between does not end a failure.
         unsure = [key for key, found in last.items() if any(past.outcome not in _VERDICTS for past in found)]
         judged = last | (last_results(connection, unsure, attempt.time, _VERDICTS) if unsure else {})
+        has_passed = {key for key, result in zip(keys, checks, strict=True) if result.outcome is Outcome.PASSED}
+        mended = [key for key in has_passed if any(past.outcome is Outcome.FAILED for past in judged.get(key, ()))]
+        verdicts: dict[str, list[PastResult]] = {}
+        for past in recent_verdicts(connection, mended, attempt.time) if mended else ():
+            verdicts.setdefault(past.key, []).append(past)
         return tuple(
             replace(
                 result,
                 waiver=waived[key].waiver if result.blocks and key in waived else None,
-                recovers=_ended(result, attempt.time, last.get(key, []), judged.get(key, [])),
+                recovers=_ended(result, attempt.time, last.get(key, []), judged.get(key, []), verdicts.get(key, [])),
             )
             for key, result in zip(keys, checks, strict=True)
         )
@@ -42,12 +48,18 @@ def with_standing(checks: tuple[CheckResult, ...], attempt: Attempt, store: Time
 
 
 def _ended(
-    result: CheckResult, time: datetime, last: list[PastResult], judged: list[PastResult]
+    result: CheckResult, time: datetime, last: list[PastResult], judged: list[PastResult], verdicts: list[PastResult]
 ) -> tuple[PastResult, ...]:
+    def replaced(found: list[PastResult]) -> list[PastResult]:
+        return [past for past in found if past.gives_way_to(time.replace(tzinfo=None), result.scope)]
+
     def newest_if(outcome: Outcome, found: list[PastResult]) -> list[PastResult]:
-        replaced = [past for past in found if past.gives_way_to(time.replace(tzinfo=None), result.scope)]
-        return [past for past in replaced[:1] if past.outcome is outcome]
+        return [past for past in replaced(found)[:1] if past.outcome is outcome]
 
     errors = [] if result.needs_attention else newest_if(Outcome.ERROR, last)
     failures = newest_if(Outcome.FAILED, judged) if result.outcome is Outcome.PASSED else []
+    if failures:
+        # A block that eased into an alert, or the reverse, was told to two groups.
+        streak = takewhile(lambda past: past.outcome is Outcome.FAILED, replaced(verdicts))
+        failures += [past for past in streak if past.blocking != failures[0].blocking][:1]
     return (*errors, *failures)

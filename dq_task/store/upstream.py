@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from dq_task.check import Comparison, Formula, Series
+from dq_task.check import Comparison, FailWhen, Formula, Series
 from dq_task.results import CheckResult, Outcome, SchedulerIds
 from dq_task.store.tables import NAME_LENGTH
 
@@ -15,11 +15,7 @@ STATES = {Outcome.NO_BASELINE: 0, Outcome.PASSED: 1, Outcome.FAILED: 2}
 
 
 def result_row(result: CheckResult, ids: SchedulerIds, now: datetime) -> dict[str, Any]:
-    check, fail_when = result.check, result.check.fail_when.as_check_type()
-    # With no expected value, `actual > 5` is stored as `actual - 0 > 5`.
-    comparison, expected = check.comparison, result.expected
-    if check.fail_when.formula is Formula.ACTUAL:
-        comparison, expected = Comparison.FIXED, Decimal(0)
+    check, (fail_when, comparison, expected) = result.check, _as_recorded(result)
     return {
         "process_definition_id": _integer(ids.workflow_id),
         "process_instance_id": _integer(ids.workflow_instance_id),
@@ -38,6 +34,18 @@ def result_row(result: CheckResult, ids: SchedulerIds, now: datetime) -> dict[st
         "create_time": now,
         "update_time": now,
     }
+
+
+def _as_recorded(result: CheckResult) -> tuple[FailWhen, Comparison, Decimal | None]:
+    """A check type and an expected value that give the same verdict."""
+    check, actual, expected = result.check, result.actual, result.expected
+    condition = (result.crossed == "alert_when" and check.alert_when) or check.fail_when
+    if condition.formula is Formula.ACTUAL:
+        return condition.as_check_type(), Comparison.FIXED, Decimal(0)
+    if condition.formula is Formula.SHARE:
+        return condition.as_check_type(), Comparison.SOURCE_ROWS, Decimal(result.rows_checked or 0)
+    is_below = actual is not None and expected is not None and actual < expected
+    return condition.as_check_type(is_below), check.comparison, expected
 
 
 def history_row(

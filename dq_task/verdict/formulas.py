@@ -11,8 +11,6 @@ from dq_task.check import FailWhen, Formula, Operator
 Value = Fraction | float
 """The only floats are the two infinities."""
 
-PERCENTAGES = (Formula.RATIO, Formula.DEVIATION, Formula.SHORTFALL)
-
 _COMPARISONS = {
     Operator.EQUAL: operator.eq,
     Operator.LESS: operator.lt,
@@ -24,6 +22,7 @@ _COMPARISONS = {
 
 
 def evaluate(formula: Formula, actual: Fraction, expected: Fraction) -> Value:
+    """For SHARE, `expected` is the count of rows checked."""
     match formula:
         case Formula.ACTUAL:
             return actual
@@ -33,19 +32,22 @@ def evaluate(formula: Formula, actual: Fraction, expected: Fraction) -> Value:
             return actual - expected
         case Formula.DIFFERENCE:
             return abs(actual - expected)
-        case Formula.RATIO:
-            return _percent(actual, expected)
+        case Formula.RATIO | Formula.SHARE:
+            return percent(actual, expected)
         case Formula.SHORTFALL:
-            return _percent(expected - actual, expected)
+            return percent(expected - actual, expected)
         case Formula.DEVIATION:
-            return _percent(abs(expected - actual), abs(expected))
+            return percent(abs(expected - actual), abs(expected))
 
 
-def fails(fail_when: FailWhen, value: Value) -> bool:
+def fails(fail_when: FailWhen, value: Value | None) -> bool:
+    """Without a value it cannot be said to, and the caller decides what that means."""
+    if value is None:
+        return False
     return bool(_COMPARISONS[fail_when.operator](value, Fraction(fail_when.threshold))) != fail_when.inverted
 
 
-def _percent(part: Fraction, whole: Fraction) -> Value:
+def percent(part: Fraction, whole: Fraction) -> Value:
     """0/0 is 0, and anything else over 0 is infinite, so that no threshold hides it."""
     if whole == 0 and part != 0:
         return math.inf if part > 0 else -math.inf

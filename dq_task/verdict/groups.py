@@ -23,6 +23,7 @@ _GONE = "the group has no rows"
 _NO_ROWS = Measurement(rows_checked=0)
 _ASIDES = {
     "gone": Phrase("{} had no rows", "其中 {} 个没有数据"),
+    "mild": Phrase("{} crossed only alert_when", "其中 {} 个仅达到告警条件"),
     "unknown": Phrase("{} had no baseline", "{} 个没有基线"),
     "small": Phrase("{} too small to check", "{} 个过小，未检查"),
 }
@@ -53,6 +54,7 @@ def judge_groups(
                 alone, group, None if history is None else _past_of(key, runs if alone.reads_history else ())
             )
             asides["unknown"] += results[key].outcome is Outcome.NO_BASELINE
+            asides["mild"] += results[key].crossed == "alert_when"
     if error := next((result for result in results.values() if result.outcome is Outcome.ERROR), None):
         return replace(error, check=check, statements=measured.statements)
 
@@ -60,13 +62,16 @@ def judge_groups(
     outcome, clauses = _conclusion(check, len(results), len(failed), asides, measured)
     blocks = any(result.check.blocks for result in failed.values()) if failed else check.blocks
     return CheckResult(
-        replace(check, fail_when=ANY_BAD_ROW, comparison=Comparison.FIXED, blocks=blocks),
+        replace(
+            check, fail_when=ANY_BAD_ROW, alert_when=None, as_share=False, comparison=Comparison.FIXED, blocks=blocks
+        ),
         outcome,
         "; ".join(clause.english for clause in clauses),
         Decimal(len(failed)),
         rows_checked=measured.rows_checked,
         statements=measured.statements,
         chinese="；".join(clause.chinese for clause in clauses),
+        crossed=next((key for key in check.conditions if any(each.crossed == key for each in failed.values())), None),
         findings=_findings(check.grouping, failed),
         memory=_memory(measured.groups, results) if check.reads_history else None,
     )
@@ -105,7 +110,7 @@ def _conclusion(
     ]
     if not judged and not check.allow_empty:
         return Outcome.FAILED, [*(clauses if measured.rows_checked else [sentences.NO_ROWS]), sentences.EMPTY_FAILS]
-    rule = sentences.rule(check.fail_when)
+    rule = sentences.rule(check)
     clauses.append(Phrase(f"a group {rule.english}", f"分组{rule.chinese}"))
     if failed:
         return Outcome.FAILED, clauses
