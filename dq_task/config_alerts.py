@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from dq_application.entry_points import CHANNELS, installed
 from dq_application.errors import nearest
 from dq_task.config_entry import Entry
 from dq_task.inputs.documents import parse_json
@@ -16,7 +17,8 @@ DEFAULT_GROUP = "default"
 TEMPLATE_FIELDS = ("title", "text", "status", "owners", "mobiles")
 TEMPLATE_FIELD = re.compile(r"\$\{(\w+)\}")
 
-_COMMON_KEYS = ("type", "url", "language", "rows")
+_COMMON_KEYS = ("type", "language", "rows")
+_PLUGIN_KEYS = ("options", "max_bytes")
 _OWN_KEYS = {
     "webhook": ("headers", "body", "send_as", "success", "max_bytes"),
     "wecom": ("headers",),
@@ -33,7 +35,7 @@ def _addresses(given: Any) -> Any:
 
 class ChannelEntry(Entry):
     type: str = "apprise"
-    url: str
+    url: str = ""
     language: Literal["en", "zh"] = "en"
     rows: Annotated[int, Field(ge=0, le=20)] = 0
     headers: dict[str, str] = {}
@@ -46,12 +48,17 @@ class ChannelEntry(Entry):
     password: str = ""
     sender: str = ""
     to: Annotated[list[str], BeforeValidator(_addresses)] = []
+    options: dict[str, str] = {}
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.type not in _OWN_KEYS
 
     @field_validator("type")
     @classmethod
     def _know_type(cls, name: str) -> str:
-        if name.lower() not in _OWN_KEYS:
-            raise ValueError(f"is not a type of channel.{nearest(name, _OWN_KEYS)}")
+        if name.lower() not in _OWN_KEYS and name.lower() not in installed(CHANNELS):
+            raise ValueError(f"is not a type of channel.{nearest(name, [*_OWN_KEYS, *installed(CHANNELS)])}")
         return name.lower()
 
     @field_validator("body", mode="before")
@@ -64,8 +71,12 @@ class ChannelEntry(Entry):
 
     @model_validator(mode="after")
     def _suit_the_type(self) -> ChannelEntry:
-        for key in sorted(self.model_fields_set - {*_COMMON_KEYS, *_OWN_KEYS[self.type]}):
-            raise ValueError(f"a channel of type {self.type} takes no `{key}`")
+        own_keys = _PLUGIN_KEYS if self.is_plugin else ("url", *_OWN_KEYS[self.type])
+        for key in sorted(self.model_fields_set - {*_COMMON_KEYS, *own_keys}):
+            hint = "; its own settings go under `options`" if self.is_plugin else ""
+            raise ValueError(f"a channel of type {self.type} takes no `{key}`{hint}")
+        if not self.is_plugin and "url" not in self.model_fields_set:
+            raise ValueError("needs a `url`")
         if self.type == "email" and not (self.sender and self.to):
             raise ValueError("an email channel needs `sender` and `to`")
         if self.send_as != "json" and self.body is None:

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlencode, urlsplit
 
+from dq_application.entry_points import SOURCES, installed
 from dq_application.errors import InvalidJobError, nearest
 from dq_application.job.kinds import ANY_OTHER, KIND_OF_SCHEME, KINDS, DatabaseKind
 from dq_application.job.vendor_urls import in_usual_shape, oracle_address, sqlserver_url
@@ -172,10 +173,8 @@ def _is_secret(parameter: str) -> bool:
 def _refuse_typo(scheme: str, url: str) -> None:
     """A scheme that is nearly a known one is a slip, unless there is a driver for it."""
     from difflib import get_close_matches
-    from importlib.metadata import distributions
 
     if not get_close_matches(scheme, KIND_OF_SCHEME, cutoff=0.8) or re.search(r"[?&;]driver=\w+\.", url):
         return
-    plugins = (point for package in distributions() for point in package.entry_points)
-    if not any(point.group == "sqlalchemy.dialects" and point.name.partition(".")[0] == scheme for point in plugins):
+    if not any(name.partition(".")[0] == scheme for name in (*installed("sqlalchemy.dialects"), *installed(SOURCES))):
         raise InvalidJobError(f"{scheme} is not a supported database.{nearest(scheme, KIND_OF_SCHEME)}")

@@ -1,4 +1,7 @@
-"""The kinds of database. A new one takes an entry here, a dialect, and a connection if it has its own protocol."""
+"""The kinds of database. A new one takes an entry here, a dialect, and a connection if it has its own protocol.
+
+Any other URL goes through SQLAlchemy, to one of its dialects or to a plugin's source.
+"""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ class Channel:
             raise UndeliveredError(str(error) if isinstance(error, InputError) else describe_crash(error)) from None
 
     def _send(self, message: Message) -> None:
-        from dq_task.alerts import mail, robots, webhook
+        from dq_task.alerts import mail, own_channels, robots, webhook
 
         entry, owners = self.filled, list(map(self.config.owner, message.owners))
         if entry.type in robots.ROBOTS:
@@ -58,6 +58,11 @@ class Channel:
         elif entry.type == "webhook":
             fields = webhook.fields_of(message, owners, entry.max_bytes or TEXT_BYTES)
             webhook.send(message, entry, fields, lambda text: self.config.text(f"{self}.body", text))
+        elif entry.is_plugin:
+            text = message.text(entry.max_bytes or TEXT_BYTES)
+            alert = own_channels.Alert(message.title, text, message.status, tuple(message.owners), message.facts)
+            options = {key: self.config.text(f"{self}.options.{key}", value) for key, value in entry.options.items()}
+            own_channels.send(entry.type, alert, options)
         else:
             _send_with_apprise(message, entry)
 

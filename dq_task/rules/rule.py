@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from pydantic import AliasPath, BaseModel, ConfigDict, PrivateAttr
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, PrivateAttr
 
 from dq_task.check import ANY_BAD_ROW, FailWhen, Wording
 from dq_task.rules.fields import Column, Scope
@@ -37,6 +38,8 @@ class Rule(BaseModel):
     """The columns that it is meant for. By default, any."""
     rule_type: ClassVar[int] = SINGLE_TABLE
     has_target: ClassVar[bool] = False
+    origin: ClassVar[str] = ""
+    """For an own rule: dq.yaml, or its package."""
 
     _scope: Scope = PrivateAttr()
     """It holds the business time."""
@@ -60,6 +63,11 @@ class Rule(BaseModel):
         """Those that say what is measured, and so file its history. A limit is none of them."""
         return cls.own_keys()
 
+    @classmethod
+    def identity(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """What files the history of a check with these values, as they were written."""
+        return {key: values.get(key) for key in cls.measuring_keys()}
+
     @abstractmethod
     def measure(self) -> Measure: ...
 
@@ -79,7 +87,7 @@ class Rule(BaseModel):
 
 
 class ColumnRule(Rule):
-    column: Column
+    column: Column = Field(description="The column to check")
 
     def subject(self) -> str:
         return self.column

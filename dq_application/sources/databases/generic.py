@@ -1,4 +1,4 @@
-"""Any database for which a SQLAlchemy dialect is installed."""
+"""Any database for which a SQLAlchemy dialect is installed, and any source that an installed package adds."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from dq_application.algebra import types
 from dq_application.algebra.relations import Field
 from dq_application.dialects.database import find_table, name_parts
 from dq_application.dialects.generic import sized_decimal
+from dq_application.entry_points import SOURCES, Plugin, PluginError, installed
 from dq_application.errors import UnavailableError, UnsupportedError
-from dq_application.sources.databases.connection import LOST_CONNECTION
+from dq_application.sources.databases.connection import LOST_CONNECTION, login_failure
 from dq_application.sources.databases.drivers import DriverConnection
 
 
@@ -31,13 +32,35 @@ class SqlAlchemyConnection(DriverConnection):
         self.errors = (Exception,)  # each driver has its own
         url = sqlalchemy.make_url(database.other_url).update_query_pairs(database.parameters)
         url = url.set(username=database.user or None, password=database.password or None)
+        if plugin := installed(SOURCES).get(database.kind):
+            return self._open_plugin(plugin, url)
         try:
             engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
         except (sqlalchemy.exc.NoSuchModuleError, ImportError):
-            raise UnavailableError(f"{database} needs a SQLAlchemy dialect and driver for {url.drivername}") from None
+            needed = f"a SQLAlchemy dialect and driver for {url.drivername}, or a plugin with such a source"
+            raise UnavailableError(f"{database} needs {needed}") from None
         return engine.connect()
 
-    def explained(self, error: Exception) -> tuple[str, str]:
+    def _open_plugin(self, plugin: Plugin, url: Any) -> Any:
+        import sqlalchemy
+
+        function = plugin.load()
+        try:
+            engine = function(url)
+        except (Exception, SystemExit) as error:
+            reason = f"{type(error).__name__}: {self.explained(error)[0]}"
+            raise login_failure(self.database, f"{plugin} failed with {reason}") from None
+        if not isinstance(engine, sqlalchemy.Engine):
+            raise PluginError(f"{plugin} must return a SQLAlchemy Engine, not a {type(engine).__name__}")
+        return engine.connect()
+
+    def close(self) -> None:
+        """A plugin's engine may have a pool, which would keep the session open."""
+        super().close()
+        with suppress(Exception):
+            self.native.engine.dispose()
+
+    def explained(self, error: BaseException) -> tuple[str, str]:
         return str(getattr(error, "orig", error)), LOST_CONNECTION if getattr(
             error, "connection_invalidated", False
         ) else ""
