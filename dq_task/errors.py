@@ -14,6 +14,10 @@ class InputError(Exception):
     """Nothing ran. The message names the file, the field and, where there is one, the nearest valid choice."""
 
 
+class UnreadableError(Exception):
+    """The input is sound, but a datasource or a table that is needed cannot be read."""
+
+
 class Place(NamedTuple):
     file: str
     line: int = 0

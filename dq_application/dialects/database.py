@@ -147,7 +147,8 @@ class DatabaseDialect(Dialect, ABC):
 
 class MissingTableError(QueryError):
     def __init__(self, database: Database, table: str, others: Iterable[str]) -> None:
-        super().__init__(f"{database} has no table {table}, or the user may not see it.{nearest(table, others)}")
+        self.others = list(others)
+        super().__init__(f"{database} has no table {table}, or the user may not see it.{nearest(table, self.others)}")
 
 
 def require_exact_arithmetic(node: Call) -> None:

@@ -13,7 +13,7 @@ from dq_application.signals import interrupt_on_signals
 from dq_task.cli.commands import dq
 from dq_task.cli.streams import complain, prepare_streams
 from dq_task.crashes import describe_crash
-from dq_task.errors import InputError
+from dq_task.errors import InputError, UnreadableError
 from dq_task.store.errors import StoreError
 
 _WRONG_INPUT, _COULD_NOT_RUN = 2, 3
@@ -43,6 +43,8 @@ def invoke(arguments: list[str]) -> int:
     except InputError as error:
         complain(str(error))
         return _WRONG_INPUT
+    except UnreadableError as error:
+        complain(str(error))
     except StoreError as error:
         complain(f"the store failed: {error}")
     except (click.Abort, KeyboardInterrupt):

@@ -1,0 +1,71 @@
+"""Counts, ranges and lengths of all columns, in one pass."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from typing import Any
+
+from sqlglot import exp
+
+from dq_application.job.report import Rows
+from dq_task.compiler.views import select
+from dq_task.profiling.model import ColumnProfile, Kind
+from dq_task.profiling.subject import Question, Subject
+from dq_task.rules.trees import call, case, cast, column, compare, count, literal
+
+Aggregates = Mapping[str, exp.Expr]
+
+
+def measure_totals(subject: Subject, types: Mapping[str, str]) -> tuple[int, list[ColumnProfile], tuple[str, ...]]:
+    """The number of rows, the columns, and notes on how files were read."""
+    wanted = {name: _aggregates(name, type_) for name, type_ in types.items()}
+    answer = subject.ask(totals_query(count(), *(value for own in wanted.values() for value in own.values())))
+    values = iter(only_row(answer, subject.config.timezone))
+    rows, columns = next(values), []
+    for name, own in wanted.items():
+        found = {key: next(values) for key in own}
+        present = found.pop("present")
+        filled = found.pop("filled", present)
+        not_finite = present - found.pop("finite", present)
+        counts = {"values": filled, "nulls": rows - present, "empties": present - filled, "not_finite": not_finite}
+        sensitive = subject.is_sensitive(name)
+        columns.append(ColumnProfile(name, types[name], Kind.of(types[name]), **counts, **found, sensitive=sensitive))
+    return rows, columns, answer.notes
+
+
+def totals_query(*aggregates: exp.Expr) -> Question:
+    return lambda view: select(*(each.as_(f"total_{number}") for number, each in enumerate(aggregates)), source=view)
+
+
+def only_row(answer: Rows, zone: tzinfo) -> list[Any]:
+    """Moments become readings of the clock in `zone`, as all other timestamps are."""
+    return [
+        value.astimezone(zone).replace(tzinfo=None) if isinstance(value, datetime) and value.tzinfo else value
+        for value in answer.values[0]
+    ]
+
+
+def only_if(condition: exp.Expr, value: exp.Expr) -> exp.Expr:
+    return case((condition.copy(), value.copy()), otherwise=exp.Null())
+
+
+def extremes(value: exp.Expr, suffix: str = "") -> Aggregates:
+    return {f"min{suffix}": call("MIN", value), f"max{suffix}": call("MAX", value)}
+
+
+def _aggregates(name: str, type_: str) -> Aggregates:
+    value, kind = column(name), Kind.of(type_)
+    if kind is Kind.OTHER:
+        return {"present": count(value)}
+    counts = {"present": count(value), "distinct": count(exp.Distinct(expressions=[value.copy()]))}
+    if kind is Kind.TEXT:
+        text = only_if(compare(call("length", value), ">", literal(0)), value)
+        return {**counts, "filled": count(text), **extremes(text), **extremes(call("length", text), "_length")}
+    if type_ in ("float", "double"):
+        # NaN is greater than any number.
+        value = only_if(compare(call("abs", value), "<=", exp.Literal.number(repr(sys.float_info.max))), value)
+        counts["finite"] = count(value)
+    mean = {"mean": call("AVG", cast(value, "DOUBLE"))} if kind.is_number else {}
+    return {**counts, **extremes(value), **mean}
