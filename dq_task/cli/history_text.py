@@ -1,0 +1,94 @@
+"""Recorded results for a person, or as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby
+
+from click import style, unstyle
+from rich.cells import cell_len
+
+from dq_task.cli.run_text import COLOURS
+from dq_task.cli.scheduler_log import json_without_orders, without_orders
+from dq_task.results import Outcome, exact_json
+from dq_task.store.trends import Point, Trend
+from dq_task.text import one_line, shorten
+from dq_task.verdict.numbers import spell
+
+_BARS = "▁▂▃▄▅▆▇█"
+_MOST_BARS = 30
+
+
+def overview_text(trends: Sequence[Trend]) -> str:
+    sections = []
+    for name, own in groupby(trends, lambda trend: trend.run_name):
+        rows = [["check", "latest", "business time", "actual", "failed", "trend"], *map(_overview_row, own)]
+        sections.append("\n".join([style(one_line(name), bold=True), *_aligned(rows, numbers=(3, 4))]))
+    return without_orders("\n\n".join([*sections, style("Add --check NAME for each run of a check.", dim=True)]))
+
+
+def runs_text(trends: Sequence[Trend]) -> str:
+    sections = []
+    for trend in trends:
+        rows = [["business time", "run", "", "actual", "expected", ""], *map(_run_row, trend.points)]
+        title = f"{style(one_line(trend.name), bold=True)}, of {one_line(f'{trend.run_name}, on {trend.scope}')}"
+        sections.append("\n".join([title, *_aligned(rows, numbers=(3, 4))]))
+    return without_orders("\n\n".join(sections))
+
+
+def history_json(trends: Sequence[Trend]) -> str:
+    checks = [
+        {
+            "name": trend.name,
+            "suite": trend.run_name,
+            "scope": trend.scope,
+            "results": [vars(point) | {"time": point.time.isoformat()} for point in trend.points],
+        }
+        for trend in trends
+    ]
+    return json_without_orders(exact_json({"checks": checks}))
+
+
+def _overview_row(trend: Trend) -> list[str]:
+    latest, points = trend.latest, trend.standing
+    failed = sum(point.outcome is Outcome.FAILED for point in points)
+    name, tally = shorten(one_line(trend.name), 60), f"{failed} of {len(points)}"
+    return [name, _label(latest), str(latest.time), _number(latest.actual), tally, _bars(points[-_MOST_BARS:])]
+
+
+def _run_row(point: Point) -> list[str]:
+    remark = "" if point.outcome is Outcome.PASSED else one_line(point.message)
+    return [str(point.time), point.run_id, _label(point), _number(point.actual), _number(point.expected), remark]
+
+
+def _label(point: Point) -> str:
+    return style(point.label, fg=COLOURS[point.label], bold=True)
+
+
+def _number(value: Decimal | None) -> str:
+    return "" if value is None else spell(value)
+
+
+def _bars(points: Sequence[Point]) -> str:
+    values = [point.actual for point in points if point.actual is not None]
+    low, high = min(values, default=0), max(values, default=0)
+
+    def bar(point: Point) -> str:
+        if point.actual is None:
+            return style("·", fg=COLOURS[point.label])
+        height = int((point.actual - low) * (len(_BARS) - 1) / (high - low)) if high > low else 0
+        return style(_BARS[height], fg=None if point.outcome is Outcome.PASSED else COLOURS[point.label])
+
+    return "".join(map(bar, points))
+
+
+def _aligned(rows: list[list[str]], numbers: Sequence[int]) -> Iterator[str]:
+    """The first row is the header."""
+    widths = [max(cell_len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = (" " * (width - cell_len(unstyle(cell))) for cell, width in zip(row, widths, strict=True))
+        cells = (
+            gap + cell if at in numbers else cell + gap for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+        )
+        yield style("  " + "  ".join(cells).rstrip(), dim=row is rows[0])

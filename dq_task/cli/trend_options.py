@@ -1,0 +1,40 @@
+"""How `dq history` and `dq report` are told which results to show."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from dq_task.cli.options import Command, config_option
+
+if TYPE_CHECKING:
+    from dq_task.config import Config
+    from dq_task.store.trends import Trend
+
+
+def trend_options(command: Command) -> Command:
+    options = (
+        click.argument("name", required=False),
+        click.option("--check", metavar="NAME", help="Only this check."),
+        click.option("--table", metavar="NAME", help="Only the checks of this table."),
+        click.option("--days", metavar="N", type=click.IntRange(1, 3660), default=30, help="How many. Default: 30."),
+        click.option("--until", metavar="DAY", help="The last day. Default: the newest that has a result."),
+        config_option,
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def chosen_trends(
+    name: str | None, check: str | None, table: str | None, days: int, until: str | None, config: str | None
+) -> tuple[list[Trend], Config]:
+    from dq_task.config import load_config
+    from dq_task.reporting.finding import find_trends, run_name_of
+    from dq_task.runner.business_time import midnight_of
+    from dq_task.store.trends import Wanted
+
+    settings, end = load_config(config), None if until is None else midnight_of(until, "until") + timedelta(days=1)
+    return find_trends(settings, Wanted(name and run_name_of(name), check, table, end, days)), settings

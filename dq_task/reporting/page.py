@@ -1,0 +1,68 @@
+"""The report: one HTML file that loads nothing and runs no script."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dq_application.job.model import MASK
+from dq_task.config import Config
+from dq_task.error_rows import Row, first_rows
+from dq_task.launchers.cluster import ClusterSettings
+from dq_task.reporting.chart import Chart, lay_out
+from dq_task.results import LABELS
+from dq_task.store.trends import Trend
+from dq_task.text import counted, printable
+from dq_task.verdict.numbers import spell
+
+
+@dataclass(frozen=True)
+class Card:
+    trend: Trend
+    chart: Chart
+    rows: list[Row]
+    """A header, and then the first bad rows of the latest result."""
+
+
+def report_page(trends: Sequence[Trend], config: Config, most_rows: int) -> str:
+    """What needs attention comes first."""
+    ordered = sorted(trends, key=lambda trend: -LABELS.index(trend.latest.label))
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {"spell": spell, "counted": counted}
+    return environment.get_template("report.html").render(
+        cards=[Card(trend, lay_out(trend.standing), _bad_rows(trend, config, most_rows)) for trend in ordered],
+        tally=Counter(trend.latest.label for trend in ordered),
+        names=list(dict.fromkeys(trend.run_name for trend in trends)),
+        first=min(trend.points[0].time for trend in trends),
+        last=max(trend.latest.time for trend in trends),
+        made=datetime.now(config.timezone),
+    )
+
+
+def _bad_rows(trend: Trend, config: Config, most_rows: int) -> list[Row]:
+    """A column may have been declared sensitive only after its rows were written."""
+    folder, source = trend.latest.error_rows, config.entries.datasources.get(trend.datasource)
+    if not folder or not most_rows:
+        return []
+    storage = ClusterSettings(config, source.cluster if source else "").storage() if "://" in folder else {}
+    header, *rows = first_rows(folder, most_rows, storage) or [[]]
+    sensitive = {name.lower() for name in (*trend.sensitive, *(source.sensitive if source else ()))}
+    masked = (
+        [
+            MASK if name.lower() in sensitive and cell != "NULL" else cell
+            for name, cell in zip(header, row, strict=False)
+        ]
+        for row in rows
+    )
+    return [header, *masked] if rows else []

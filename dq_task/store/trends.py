@@ -1,0 +1,122 @@
+"""Reads each check's recorded results over time."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from dq_task.errors import InputError
+from dq_task.results import Outcome, label_of
+from dq_task.store.tables import results, runs
+
+MOST_RESULTS = 200_000
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What is left out matches anything."""
+
+    run_name: str | None = None
+    check: str | None = None
+    table: str | None = None
+    until: datetime | None = None
+    """By default, the newest business time that matches."""
+    days: int = 30
+
+
+@dataclass(frozen=True)
+class Point:
+    run_id: str
+    time: datetime
+    outcome: Outcome
+    label: str
+    message: str
+    actual: Decimal | None
+    expected: Decimal | None
+    band: tuple[Decimal | None, Decimal | None]
+    rows_checked: int | None
+    error_rows: str | None
+    error_row_count: int
+
+
+@dataclass(frozen=True)
+class Trend:
+    """One check, as its latest result names it."""
+
+    run_name: str
+    name: str
+    datasource: str
+    scope: str
+    sensitive: tuple[str, ...]
+    points: tuple[Point, ...]
+    """By business time, and then as recorded."""
+
+    @property
+    def latest(self) -> Point:
+        return self.points[-1]
+
+    @property
+    def standing(self) -> list[Point]:
+        """Without those that a rerun superseded."""
+        return list({point.time: point for point in self.points}.values())
+
+
+def read_trends(connection: Connection, wanted: Wanted) -> list[Trend]:
+    ours = results.c
+    names = {runs.c.name: wanted.run_name, ours.name: wanted.check, ours.table_name: wanted.table}
+    matches = [column == name for column, name in names.items() if name is not None]
+    matches += [ours.business_time < wanted.until] if wanted.until else []
+    newest = connection.scalar(select(func.max(ours.business_time)).join_from(results, runs).where(*matches))
+    if newest is None:
+        return []
+    end = wanted.until or datetime(newest.year, newest.month, newest.day) + timedelta(days=1)
+    by_check: dict[str, list[Row[Any]]] = {}
+    for row in _rows(connection, *matches, ours.business_time >= end - timedelta(days=wanted.days)):
+        by_check.setdefault(row.check_key, []).append(row)
+    return sorted(map(_trend, by_check.values()), key=lambda trend: trend.run_name)
+
+
+def run_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(runs.c.name).distinct().limit(1000)))
+
+
+def _rows(connection: Connection, *conditions: ColumnElement[bool]) -> list[Any]:
+    ours = results.c
+    columns = (column for column in ours if column is not ours.memory)
+    query = select(*columns, runs.c.name.label("run_name")).join_from(results, runs).where(*conditions)
+    query = query.order_by(ours.business_time, runs.c.sequence_number, ours.check_number).limit(MOST_RESULTS + 1)
+    rows = list(connection.execute(query))
+    if len(rows) > MOST_RESULTS:
+        raise InputError(f"that is more than {MOST_RESULTS:,} results; name a suite or a table, or give fewer --days")
+    return rows
+
+
+def _trend(rows: list[Row[Any]]) -> Trend:
+    last = rows[-1]
+    declared = json.loads(last.definition).get("sensitive") or []
+    sensitive = tuple(map(str, declared if isinstance(declared, list) else [declared]))
+    return Trend(last.run_name, last.name, last.datasource, last.scope, sensitive, tuple(map(_point, rows)))
+
+
+def _point(row: Row[Any]) -> Point:
+    actual, expected, low, high = (
+        None if text is None else Decimal(text) for text in (row.actual, row.expected, row.band_low, row.band_high)
+    )
+    return Point(
+        run_id=row.run_id,
+        time=row.business_time,
+        outcome=Outcome(row.outcome),
+        label=label_of(Outcome(row.outcome), row.blocking, bool(row.waiver)),
+        message=row.message,
+        actual=actual,
+        expected=expected,
+        band=(low, high),
+        rows_checked=row.rows_checked,
+        error_rows=row.error_rows,
+        error_row_count=row.error_row_count,
+    )
