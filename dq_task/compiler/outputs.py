@@ -65,8 +65,9 @@ def facts_sql(statistic: Statistic) -> str:
     unreadable = statistic.unreadable.node() if statistic.unreadable else literal(0)
     checked = statistic.checked.node() if statistic.checked else _null("BIGINT")
     exact = {"exact": statistic.exact.node()} if statistic.exact else {}
-    columns = {"checked": checked, "unreadable": unreadable, **exact}
-    return _sql(columns, statistic.checked, statistic.unreadable, statistic.exact)
+    aside = {"aside": statistic.aside.node()} if statistic.aside else {}
+    columns = {"checked": checked, "unreadable": unreadable, **exact, **aside}
+    return _sql(columns, statistic.checked, statistic.unreadable, statistic.exact, statistic.aside)
 
 
 def _limits_only_a_share(check: Check) -> bool:

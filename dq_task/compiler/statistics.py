@@ -38,6 +38,7 @@ class Statistic:
     bad_rows: str = ""
     """A view."""
     counterpart: Statistic | None = None
+    aside: Value | None = None
 
 
 def define_statistic(selections: Selections) -> Statistic:
@@ -45,6 +46,9 @@ def define_statistic(selections: Selections) -> Statistic:
     if check.grouping:
         return Statistic()
     statistic = _measured(selections)
+    aside = _measured(replace(selections, check=check.aside)) if check.aside else Statistic()
+    bad_rows = {"measure": statistic.bad_rows, "aside": aside.bad_rows, "nothing": ""}[check.error_rows_of]
+    statistic = replace(statistic, aside=aside.actual, bad_rows=bad_rows)
     if check.counterpart:
         other = _measured(replace(selections, check=check.counterpart))
         return replace(statistic, expected=other.actual, counterpart=other)

@@ -25,9 +25,13 @@ def read_checks(source: Source, config: Config, time: datetime, parameters: Mapp
         from dq_task.inputs.suites import read_suite
 
         return read_suite(document, config, time, parameters)
+    if "parameter" in map(str.lower, keys):
+        from dq_task.inputs.datavines import read_datavines_job
+
+        return read_datavines_job(document, config, time, parameters, is_sent=isinstance(source, bytes))
     if keys & {"readers", "writers"}:
         raise InputError(f"{document.label}: this is a compiled job; run it with python -m dq_application")
     raise InputError(
         f"{document.label}: this is neither a suite, which has `checks`, "
-        "nor a task form, which has `ruleId` and `ruleInputParameter`"
+        "nor a task form, which has `ruleId` and `ruleInputParameter`, nor a Datavines job, which has `parameter`"
     )

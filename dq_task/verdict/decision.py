@@ -20,6 +20,7 @@ def decide(
 ) -> CheckResult:
     """`history` is the check's own series, or None if the store could not be read."""
     measured = in_percent(check, measured) if check.as_share else measured
+    history = [past for past in history if not past.failed] if history and check.skips_failed_runs else history
     if measured.error is None and check.grouping:
         return judge_groups(
             check, measured, time, history, lambda one, group, past: decide(one, group, time, past, store)

@@ -49,6 +49,7 @@ def judge(
     if check.hides_value:
         measured = replace(measured, actual=None, expected=None)
     files = measured.error_rows
+    bad_rows = measured.aside if check.error_rows_of == "aside" else measured.count or measured.actual
     return CheckResult(
         replace(check, blocks=False) if decided_by == "alert_when" else check,
         outcome,
@@ -58,7 +59,7 @@ def judge(
         measured.rows_checked,
         error_rows=files.path if files else None,
         error_row_count=files.count if files else 0,
-        error_rows_capped=bool(files and files.path and files.count < (measured.count or measured.actual or 0)),
+        error_rows_capped=bool(files and files.path and files.count < (bad_rows or 0)),
         statements=measured.statements,
         chinese="；".join(clause.chinese for clause in clauses),
         crossed=decided_by if is_crossed and check.alert_when else None,
@@ -85,6 +86,8 @@ def _decide(
         return _Verdict(Outcome.FAILED, [sentences.NO_ROWS, sentences.EMPTY_FAILS])
     empty = [sentences.NO_ROWS] if measured.rows_checked == 0 else []
     remarks = assessment.clauses if assessment else ()
+    if check.aside and measured.aside:
+        remarks = (*remarks, sentences.finding(check.aside, measured.aside))
     if assessment and assessment.lacks_history:
         return _Verdict(Outcome.NO_BASELINE, [*empty, *remarks])
     if measured.actual is None:

@@ -35,6 +35,7 @@ class Measurement:
     groups: Mapping[GroupKey, Measurement] = field(default_factory=dict)
     count: Decimal | None = None
     """The rows behind `actual`, where that is their share."""
+    aside: Decimal | None = None
 
 
 class _UnusableError(Exception):
@@ -56,12 +57,14 @@ def read_measurement(check: Check, report: Report, writers: CheckWriters, error_
         other = {} if writers.counterpart is None else _only_row(report.outputs[writers.counterpart])
         row = {"actual": result.get("statistics_value"), **facts, f"{OTHER}actual": result.get("comparison_value")}
         measured = _of_row(check, row | {OTHER + name: value for name, value in other.items()})
+        measured = replace(measured, aside=_number(facts, "aside", "count of rows"))
     except _UnusableError as error:
         return Measurement(error=str(error), statements=statements)
 
     files = None if writers.error_rows is None else report.outputs[writers.error_rows]
     error_rows, actual = files if isinstance(files, Files) else None, measured.actual
-    if error_rows and actual is not None and (error_row_limit is None or error_rows.count < error_row_limit):
+    are_counted = actual is not None and check.error_rows_of == "measure"
+    if error_rows and are_counted and (error_row_limit is None or error_rows.count < error_row_limit):
         # The table may have changed between the scan that counted and the scan that wrote. The rows are the evidence.
         actual = Decimal(error_rows.count)
     return replace(measured, actual=actual, error_rows=error_rows, statements=statements, listing=listing)
