@@ -10,16 +10,28 @@ from dq_task.errors import InputError
 
 if TYPE_CHECKING:
     from dq_task.config import Config, load_config
+    from dq_task.frames.checking import check_frame
     from dq_task.results import CheckResult, Outcome, RunResult
     from dq_task.runner.execution import run
 
-__all__ = ["CheckResult", "Config", "InputError", "Outcome", "RunResult", "__version__", "load_config", "run"]
+__all__ = [
+    "CheckResult",
+    "Config",
+    "InputError",
+    "Outcome",
+    "RunResult",
+    "__version__",
+    "check_frame",
+    "load_config",
+    "run",
+]
 
 _MODULES = {
     "CheckResult": "results",
     "Config": "config",
     "Outcome": "results",
     "RunResult": "results",
+    "check_frame": "frames.checking",
     "load_config": "config",
     "run": "runner.execution",
 }

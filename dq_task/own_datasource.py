@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dq_application.errors import nearest
+
 if TYPE_CHECKING:
     from dq_application.job.database import Database
+    from dq_application.job.model import Reader
     from dq_task.config_file import DatasourceEntry
 
 
@@ -23,6 +27,15 @@ class OwnDatasource:
     file: str = ""
     columns: tuple[str, ...] = ()
     """Names in place of those in the file's header."""
+    frames: Mapping[str, Reader] = field(default_factory=dict)
+    """If its tables are a Python caller's frames: how to read each, by its name."""
+
+    def frame(self, table: str) -> Reader:
+        """Raises ValueError."""
+        found = next((reader for name, reader in self.frames.items() if name.lower() == table.lower()), None)
+        if found is None:
+            raise ValueError(f"no frame is named {table}.{nearest(table, self.frames)}")
+        return found
 
     def file_of(self, table: str) -> str:
         """Raises ValueError."""

@@ -44,6 +44,8 @@ class Sources:
         place = self._place(table)
         if not isinstance(place, Database):
             own, options = self._own.get(table.datasource), self._csv_options(table.datasource)
+            if own and own.frames:
+                return self._views.read(self._stem(table), own.frame(table.name), hidden)
             file = self._file_reader(place, own.file_of(table.name) if own else table.name, **options)
             view = self._views.read(self._stem(table), file, hidden)
             if own and own.columns:

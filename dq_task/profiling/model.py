@@ -90,7 +90,7 @@ class ColumnProfile:
     def to_dict(self, top: int) -> dict[str, Any]:
         counts = ("nulls", "empties", "not_finite", "distinct")
         return {
-            **{"name": self.name, "type": self.type, "kind": self.kind.value, "sensitive": self.sensitive},
+            "name": self.name, "type": self.type, "kind": self.kind.value, "sensitive": self.sensitive,
             **{key: _json(getattr(self, key)) for key in (*counts, "min", "max", "mean", "min_length", "max_length")},
             "shape": self.shape and self.shape.name,
             "commonest": [{"value": value, "count": count} for value, count in self.commonest[:top]],
@@ -114,7 +114,7 @@ class Profile:
 
     def to_dict(self, top: int = 5) -> dict[str, Any]:
         return {
-            **{"datasource": self.datasource, "table": self.table, "filter": self.filter or None},
+            "datasource": self.datasource, "table": self.table, "filter": self.filter or None,
             "partition_columns": self.partition.columns if self.partition else (),
             "rows": self.rows,
             "commonest_among": self.commonest_among,

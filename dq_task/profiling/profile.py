@@ -71,7 +71,7 @@ def profile(
 def _looked_into(
     subject: Subject, columns: Sequence[ColumnProfile], commonest: Commonest
 ) -> tuple[list[ColumnProfile], list[str]]:
-    """The second pass. A column that cannot be read without a setting, such as `date_order`, stays text, with a note."""
+    """The second pass. A column that needs a setting to be read, such as `date_order`, stays text, with a note."""
     guesses = [(each, reading) for each in columns for reading in readings_of(each)]
     questions = [totals_query(*reading.aggregates.values()) for _, reading in guesses]
     answers = subject.ask_together([*questions, *([commonest.query] if commonest.names else [])])

@@ -1,0 +1,113 @@
+"""`dq_task.check_frame`: the frames become the tables of a datasource that lasts for one run."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from dq_application.job.model import FileReader, HiveReader, Reader
+from dq_task.config import Config, load_config
+from dq_task.config_file import DatasourceEntry
+from dq_task.errors import InputError
+from dq_task.frames.in_spark import in_this_application, lent
+from dq_task.frames.libraries import library_of
+from dq_task.inputs.documents import Source, load_document
+from dq_task.own_datasource import OwnDatasource
+from dq_task.results import RunResult
+from dq_task.runner.execution import run
+
+DATASOURCE = "frames"
+
+
+def check_frame(
+    frame: object,
+    checks: Sequence[Mapping[str, Any]] | Source,
+    *,
+    name: str = "frame",
+    frames: Mapping[str, object] | None = None,
+    config: Config | str | Path | None = None,
+    **options: Any,
+) -> RunResult:
+    """Check a pandas, Polars, Arrow or Spark frame, with its history filed under `name`.
+
+    `checks` is a list of a suite's checks, or a whole suite, whose own table the frame takes the place of. A check's
+    `target` may be another frame, or name one of `frames`. The other options are those of `run`.
+    """
+    config = config if isinstance(config, Config) else load_config(config)
+    if DATASOURCE in config.datasource_names:
+        raise config.wrong(f"datasources.{DATASOURCE}", "has the name that frames are checked under; rename it")
+    tables = _Tables()
+    for table, each in [(name, frame), *(frames or {}).items()]:
+        tables.add(table, each)
+    suite = tables.suite(checks, name)
+    with ExitStack() as cleanup:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dq-")))
+        readers = {
+            table: _reader(table, each, folder / f"{number}.parquet", cleanup)
+            for number, (table, each) in enumerate(tables.frames.items())
+        }
+        if any(isinstance(reader, HiveReader) for reader in readers.values()):
+            if options.get("engine") == "embedded":
+                raise InputError("engine: a Spark frame is checked by Spark, and is never collected")
+            config, options["engine"] = in_this_application(config), "spark"
+        own = OwnDatasource(folder, DatasourceEntry(path=str(folder)), frames=readers)
+        return run(suite, config=config.including({DATASOURCE: own}), **options)
+
+
+class _Tables:
+    def __init__(self) -> None:
+        self.frames: dict[str, object] = {}
+
+    def add(self, name: str, frame: object) -> None:
+        if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
+            raise InputError(f"{name!r} cannot name a frame: use only letters, digits and _ . -")
+        if name.lower() in map(str.lower, self.frames):
+            raise InputError(f"two frames are named {name}")
+        if not library_of(frame):
+            given = f"{type(frame).__module__.partition('.')[0]}.{type(frame).__name__}"
+            raise InputError(f"{name}: a {given} is not a pandas, Polars, Arrow or Spark frame")
+        self.frames[name] = frame
+
+    def suite(self, checks: Sequence[Mapping[str, Any]] | Source, name: str) -> dict[str, Any]:
+        if isinstance(checks, str | Path | bytes):
+            suite = load_document(checks).values
+        elif isinstance(checks, Mapping):
+            suite = {"checks": [checks]} if "rule" in checks else dict(checks)
+        else:
+            suite = {"checks": list(checks)}
+        if isinstance(suite.get("checks"), list | tuple):
+            suite["checks"] = [self._check(each, suite.get("datasource")) for each in suite["checks"]]
+        return {**suite, "name": name, "datasource": DATASOURCE, "table": name}
+
+    def _check(self, check: Any, home: object) -> Any:
+        """A target that is no frame stays in the datasource that the suite was written for."""
+        target = check.get("target") if isinstance(check, Mapping) else None
+        target = {"table": target} if library_of(target) else target
+        if not isinstance(target, Mapping):
+            return check
+        if library_of(table := target.get("table")):
+            return {**check, "target": {**target, "datasource": DATASOURCE, "table": self._name_of(table)}}
+        stays = home and "datasource" not in check and str(table).lower() not in map(str.lower, self.frames)
+        return {**check, "target": {"datasource": home, **target}} if stays else check
+
+    def _name_of(self, frame: object) -> str:
+        name = next((name for name, known in self.frames.items() if known is frame), None)
+        if name is None:
+            self.add(name := f"target_{len(self.frames)}", frame)
+        return name
+
+
+def _reader(name: str, frame: object, file: Path, cleanup: ExitStack) -> Reader:
+    try:
+        if (library := library_of(frame)) == "spark":
+            return cleanup.enter_context(lent(frame))
+        from dq_task.frames.in_memory import save
+
+        save(frame, str(library), file)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+    return FileReader("", str(file), "parquet")
