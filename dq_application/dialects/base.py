@@ -26,6 +26,8 @@ from dq_application.errors import UnsupportedError
 Scope = dict[Column, tuple[str, Field]]
 """For each column in reach: its quoted name, and how it is stored."""
 
+SPREADS = ("stddev_samp", "stddev_pop", "var_samp", "var_pop")
+
 _METHODS = {
     **dict.fromkeys(("=", "<>", "<", "<=", ">", ">=", "<=>"), "comparison"),
     **dict.fromkeys(("+", "-", "*", "/", "%"), "arithmetic"),

@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 from dq_application.algebra.expressions import Call
 from dq_application.algebra.types import TEXT, Kind, Type
 from dq_application.algebra.wire import ZERO_DATE
-from dq_application.dialects.base import Dialect, Scope, constant
+from dq_application.dialects.base import SPREADS, Dialect, Scope, constant
 
 OWN_ERROR = "dq: "
 """Marks the errors that our own SQL raises, whose text holds no row values."""
 
-_STATISTICS = ("stddev_samp", "stddev_pop", "var_samp", "var_pop")
 _OVER_WINDOWS = ("lag", "lead", "row_number", "rank", "dense_rank", "first_value", "last_value")
 
 
@@ -21,7 +20,7 @@ class EngineDialect(Dialect):
     templates: ClassVar[dict[str, str]] = {**Dialect.templates, "in_query": "({0} IN {1})"}
     aggregates: ClassVar[dict[str, str]] = {
         **Dialect.aggregates,
-        **{op: op.upper() for op in (*_STATISTICS, *_OVER_WINDOWS)},
+        **{op: op.upper() for op in (*SPREADS, *_OVER_WINDOWS)},
     }
     raise_error: ClassVar[str]
     from_hex: ClassVar[str] = "UNHEX"

@@ -9,11 +9,11 @@ from datetime import timedelta
 from typing import Any, ClassVar
 
 from dq_application.algebra import types
-from dq_application.algebra.expressions import Call, Column, Expression, Literal, columns_in
+from dq_application.algebra.expressions import Aggregate, Call, Column, Expression, Literal, columns_in
 from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import Kind, Type
 from dq_application.algebra.wire import ZERO_DATE
-from dq_application.dialects.base import Scope, constant
+from dq_application.dialects.base import SPREADS, Scope, constant
 from dq_application.dialects.database import Ask, DatabaseDialect, MissingTableError, name_parts, pick_table
 from dq_application.errors import UnsupportedError
 
@@ -170,6 +170,13 @@ class MySqlDialect(DatabaseDialect):
         if node.type.kind in (Kind.TEXT, Kind.BINARY) and _longest(node, scope) > _LONGEST_KEY:
             raise UnsupportedError("grouping by long text")
         return self.comparable(node, scope)
+
+    def aggregate(self, node: Aggregate, scope: Scope) -> str:
+        if node.op not in SPREADS or node.distinct:
+            return super().aggregate(node, scope)
+        # Adding 0e0 keeps all the digits of a DOUBLE(8, 2). Some versions give 0, not NULL, for a sample of one.
+        value = self.expression(node.args[0], scope)
+        return f"IF(COUNT({value}) > {int(node.op.endswith('samp'))}, {node.op.upper()}({value} + 0e0), NULL)"
 
     def as_decimal(self, whole_number: str) -> str:
         return f"CAST({whole_number} AS DECIMAL(65, 0))"

@@ -11,7 +11,7 @@ from dq_application.algebra import types
 from dq_application.algebra.expressions import Aggregate, Call, Expression, Literal
 from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import Kind
-from dq_application.dialects.base import Scope, constant
+from dq_application.dialects.base import SPREADS, Scope, constant
 from dq_application.dialects.database import Ask, DatabaseDialect, MissingTableError, name_parts, pick_table
 from dq_application.errors import UnsupportedError
 
@@ -76,7 +76,9 @@ class PostgresDialect(DatabaseDialect):
 
     def identify(self, ask: Ask) -> None:
         probe = "CAST('B' < 'a' AND '_' < 'a' AND ' b' < 'a' AS INT)"
-        ((encoding, sorts_by_code),) = ask(f"SELECT current_setting('server_encoding'), {probe}")
+        settings = "current_setting('server_encoding'), current_setting('server_version_num')"
+        ((encoding, version, sorts_by_code),) = ask(f"SELECT {settings}, {probe}")
+        self.major_version = int(version) // 10000
         self.is_unicode = encoding == "UTF8"
         self.bytewise_collations = {"C", "POSIX", "ucs_basic", *(["default"] if int(sorts_by_code) else [])}
 
@@ -135,6 +137,12 @@ class PostgresDialect(DatabaseDialect):
         return f'{sql} COLLATE "C"' if node.type.kind is Kind.TEXT and not isinstance(node, Literal) else sql
 
     def aggregate(self, node: Aggregate, scope: Scope) -> str:
+        # Older servers subtract sums of squares, which loses the spread of large values.
+        if node.op in (*SPREADS, "percentile") and not node.distinct and self.major_version >= 12:
+            value, *share = self.arguments(node, scope)
+            if share:
+                return f"PERCENTILE_CONT({share[0]}) WITHIN GROUP (ORDER BY {value})"
+            return f"{node.op.upper()}({value})"
         kinds = {arg.type.kind for arg in node.args}
         is_unordered = kinds & {Kind.BOOLEAN, Kind.BINARY} or (Kind.TEXT in kinds and not self.is_unicode)
         if len(node.args) > 1 or (node.op != "count" and is_unordered):

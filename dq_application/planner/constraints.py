@@ -44,10 +44,10 @@ def no_rows(columns: Sequence[Column]) -> Select:
     return Select(Row(), tuple((column.name, Literal(None, column.type)) for column in columns), (FALSE,))
 
 
-def repeat_count(query: Select | Group) -> Aggregate | None:
-    """Where `query` keeps only the groups in which some count is above one: that count."""
+def repeat_count(query: Select | Group, op: str = ">") -> Aggregate | None:
+    """Where `query` keeps only the groups in which some count is above one, or else `op` one: that count."""
     for name, aggregate in query.source.aggregates if isinstance(query.source, Group) else ():
-        is_repeated = Call(">", (Column(name, aggregate.type), Literal(1, INT)), BOOLEAN)
+        is_repeated = Call(op, (Column(name, aggregate.type), Literal(1, INT)), BOOLEAN)
         if aggregate.op == "count" and not aggregate.distinct and is_repeated in query.where:
             return aggregate
     return None

@@ -24,8 +24,8 @@ _IN_WAREHOUSE = "the warehouse does all the work, and sends only the rows that c
 
 def place(plan: Plan, warehouses: Warehouses) -> None:
     placer = _Placer(plan, warehouses)
-    # Totals come last: where their columns are fetched anyway, they need no scan of their own.
-    for step in sorted(plan.steps.values(), key=lambda step: _is_totals_of_a_table(step.relation)):
+    # Joins and then totals come last: where their columns are fetched anyway, they need no scan of their own.
+    for step in sorted(plan.steps.values(), key=lambda step: _turn(step.relation)):
         known = set(plan.steps)
         step.relation = placer.in_engine(step.relation)
         for name in plan.steps.keys() - known:
@@ -64,7 +64,7 @@ class _Placer:
             return self._in_warehouse(relation, shipment)
         if isinstance(source, Scan) and source.database:
             return self._on_table(relation, source, self.warehouses.dialect_of(source.database), seeks_repeats)
-        source = self.in_engine(source, seeks_repeats=repeat_count(relation) is not None)
+        source = self.in_engine(source, seeks_repeats=any(repeat_count(relation, op) for op in (">", "=")))
         decoded: dict[Column, Expression] = {}
         if isinstance(source, Join):
             source, decoded = _decoding_last(source)
@@ -88,6 +88,9 @@ class _Placer:
         return select(staged, [(column.name, arrived(column)) for column in query.outputs])
 
     def _on_table(self, query: Select | Group, scan: Scan, dialect: DatabaseDialect, seeks_repeats: bool) -> Relation:
+        whole = self.streams.get((scan, frozenset(), None))
+        if whole and isinstance(query, Select) and set(columns_in(*query.expressions)) <= set(whole.columns):
+            return self._streamed(query, scan, (), _COLUMNS_WANTED)
         sent, remaining = Prefilters(dialect, scan).split(query.where)
         query = replace(query, where=tuple(remaining))
         if remaining:
@@ -158,8 +161,11 @@ def _may_share_a_stream(query: Select | Group) -> bool:
     return not query.keys if isinstance(query, Group) else query.limit is None or not query.order_by
 
 
-def _is_totals_of_a_table(relation: Relation) -> bool:
-    return isinstance(relation, Group) and not relation.keys and isinstance(relation.source, Scan)
+def _turn(relation: Relation) -> tuple[bool, bool]:
+    is_totals_of_a_table = isinstance(relation, Group) and not relation.keys and isinstance(relation.source, Scan)
+    while isinstance(relation, (Select, Group)):
+        relation = relation.source
+    return is_totals_of_a_table, isinstance(relation, Join)
 
 
 def _no_equal(dialect: DatabaseDialect, refusal: str) -> str:

@@ -108,7 +108,7 @@ def _whole_number(text: str) -> int:
     return int(text)
 
 
-def _bound(text: str) -> Decimal | date:
+def read_bound(text: str) -> Decimal | date:
     if time := _TIME.fullmatch(text):
         return datetime.fromisoformat(text) if time[2] else date.fromisoformat(text)
     if not is_number(text):
@@ -167,7 +167,7 @@ Column = Annotated[str, read_with(column_name)]
 Columns = Annotated[list[Column], ONE_OR_MORE, NOT_EMPTY]
 WholeNumber = Annotated[int, read_with(_whole_number)]
 Number = Annotated[Decimal, read_with(exact_number)]
-Bound = Annotated[Decimal | date, read_with(_bound)]
+Bound = Annotated[Decimal | date, read_with(read_bound)]
 Truth = Annotated[bool, read_with(lambda text: _TRUTH[choose(text.lower(), _TRUTH, "true or false")])]
 Seconds = Annotated[int, read_with(lambda text: int(read_seconds(text)))]
 Choice = Annotated[str | Decimal, PlainValidator(_choice)]

@@ -45,6 +45,12 @@ def is_empty(value: exp.Expr) -> exp.Expr:
     return any_of(is_null(value), compare(value, "=", literal("")))
 
 
+def is_blank(value: exp.Expr) -> exp.Expr:
+    """NULL, or text with nothing but white space, such as the no-break and the ideographic space."""
+    is_all_space = case((is_text(value), lacks_match(as_text(value), r"[^\h\v]")), otherwise=exp.false())
+    return any_of(is_null(value), is_all_space)
+
+
 def has_any_value(values: Sequence[exp.Expr]) -> exp.Expr:
     return negate(all_of(*map(is_null, values)))
 

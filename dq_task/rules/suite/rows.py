@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from dq_task.check import Wording
 from dq_task.rules import predicates
-from dq_task.rules.fields import NOT_EMPTY, Bound, Choice, Condition, Regex, WholeNumber
+from dq_task.rules.fields import NOT_EMPTY, Bound, Choice, Condition, Regex, Truth, WholeNumber
 from dq_task.rules.measures import (
     BrokenCondition,
     MatchingRows,
@@ -24,7 +24,7 @@ from dq_task.rules.rule import (
     mismatches_of,
     rows_having,
 )
-from dq_task.rules.trees import any_of, column, is_null
+from dq_task.rules.trees import any_of, column, is_null, matches, negate
 from dq_task.text import Phrase, one_line, shorten
 
 
@@ -40,13 +40,26 @@ class NotNull(ColumnRule):
         return rows_having(f"no {self.column}", f"{self.column} 为 NULL")
 
 
-class NotEmpty(ColumnRule):
-    """Flags NULL and `''`, but not a space or 0."""
+class AlwaysNull(ColumnRule):
+    """Flags every value that is not NULL, `''` too."""
 
-    name, title, dimension = "not_empty", Phrase("Not empty", "无值检查"), "completeness"
+    name, title = "always_null", Phrase("Always NULL", "恒为空检查")
 
     def measure(self) -> Measure:
-        return MatchingRows(predicates.is_empty(column(self.column)))
+        return MatchingRows(negate(is_null(column(self.column))))
+
+    def wording(self) -> Wording:
+        return rows_having(f"a value in {self.column}", f"{self.column} 不为 NULL")
+
+
+class NotEmpty(ColumnRule):
+    """Flags NULL and `''`, but not 0, and unless `trim` is set not a space."""
+
+    name, title, dimension = "not_empty", Phrase("Not empty", "无值检查"), "completeness"
+    trim: Truth = Field(False, description="Whether text of nothing but spaces, tabs and line breaks is empty too")
+
+    def measure(self) -> Measure:
+        return MatchingRows((predicates.is_blank if self.trim else predicates.is_empty)(column(self.column)))
 
     def wording(self) -> Wording:
         return empty_values_of(self.column)
@@ -65,6 +78,20 @@ class Matches(ColumnRule):
         return mismatches_of(self.column, self.pattern)
 
 
+class NotMatches(ColumnRule):
+    """Flags values in which a regex matches anywhere. NULL is not flagged."""
+
+    name, title, suits = "not_matches", Phrase("Does not match a regex", "正则表达式不匹配检查"), ("text",)
+    pattern: Regex = Field(description="A Java regex for what is forbidden")
+
+    def measure(self) -> Measure:
+        return MatchingRows(matches(column(self.column), self.pattern))
+
+    def wording(self) -> Wording:
+        shown = shorten(self.pattern, QUOTED_LENGTH)
+        return rows_having(f"{self.column} matching {shown}", f"{self.column} 匹配 {shown}")
+
+
 class OneOf(ColumnRule):
     """Flags values that are not in a list. NULL is not flagged."""
 
@@ -77,8 +104,24 @@ class OneOf(ColumnRule):
         return MatchingRows(predicates.is_none_of(column(self.column), self.values))
 
     def wording(self) -> Wording:
-        values = shorten(", ".join(map(str, self.values)), QUOTED_LENGTH)
+        values = _listed(self.values)
         return rows_having(f"{self.column} other than {values}", f"{self.column} 不在 {values} 之中")
+
+
+class NoneOf(ColumnRule):
+    """Flags values that are in a list. NULL is not flagged."""
+
+    name, title = "none_of", Phrase("None of a list", "禁用值检查")
+    values: Annotated[list[Choice], NOT_EMPTY] = Field(
+        description="The values that are forbidden. Unquoted numbers compare as numbers, and text exactly"
+    )
+
+    def measure(self) -> Measure:
+        return MatchingRows(negate(predicates.is_none_of(column(self.column), self.values)))
+
+    def wording(self) -> Wording:
+        values = _listed(self.values)
+        return rows_having(f"{self.column} among {values}", f"{self.column} 在 {values} 之中")
 
 
 class Length(ColumnRule):
@@ -145,7 +188,11 @@ class RowCondition(Rule):
         return Wording(f"{{}} row breaks {shown}", f"{{}} rows break {shown}", f"{{}} 行不满足 {shown}")
 
 
-RULES = (NotNull, NotEmpty, Matches, OneOf, Length, Between, RowCondition)
+RULES = (NotNull, AlwaysNull, NotEmpty, Matches, NotMatches, OneOf, NoneOf, Length, Between, RowCondition)
+
+
+def _listed(values: list[str | Decimal]) -> str:
+    return shorten(", ".join(map(str, values)), QUOTED_LENGTH)
 
 
 def _check_range(low: int | Decimal | date | None, high: int | Decimal | date | None) -> None:

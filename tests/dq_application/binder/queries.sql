@@ -7,6 +7,8 @@ SELECT count(*), sum(m), avg(m), max(s), stddev(k) FROM t WHERE id < 0
 SELECT sum(DISTINCT k), avg(DISTINCT m), sum(k) FILTER (WHERE i > 0), count(*) FILTER (WHERE s = 'abc') FROM t
 SELECT stddev(k), var_pop(m), percentile(k, 0.9), median(m), bool_and(k > 0), any(k > 0) FROM t
 SELECT stddev(k), variance(k), stddev_pop(k) FROM t WHERE id = 1
+SELECT k, stddev(m), variance(i), stddev_pop(m), var_pop(id), percentile(m, 0.25), median(i) FROM t GROUP BY k
+SELECT variance(DISTINCT k), var_pop(k) FILTER (WHERE id < 0), percentile(m, 1) FILTER (WHERE k > 0) FROM t
 SELECT round(100.0 * sum(CASE WHEN s IS NULL THEN 1 ELSE 0 END) / count(*), 2), sum(n), max(length(s)) FROM t
 SELECT approx_count_distinct(s) FROM t -- declined
 
