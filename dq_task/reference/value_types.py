@@ -92,17 +92,12 @@ def _type_of(annotation: Any, validators: Sequence[Any] = ()) -> ValueType:
     takes_one = any(isinstance(validator, BeforeValidator) for validator in validators)
     if origin is list:
         return _list_of(_type_of(parts[0]), takes_one, fields.NOT_EMPTY in validators)
+    mapping = ["object", *ONE_VALUE["type"]] if takes_one else ["object"]
     if origin is dict:
-        entries = {
-            "type": ["object", *ONE_VALUE["type"] * takes_one],
-            "additionalProperties": _type_of(parts[1]).schema,
-        }
-        if takes_one and fields.ONE_OR_MORE not in validators:  # its function may make a mapping of anything
-            entries["type"].append("array")
-        return ValueType("mapping", entries)
+        return ValueType("mapping", {"type": mapping, "additionalProperties": _type_of(parts[1]).schema})
     if origin is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        keys = {**mapping_schema(annotation.model_fields.items()), "additionalProperties": False}
-        return ValueType("mapping", {"type": ["object", *ONE_VALUE["type"] * takes_one], **keys})
+        keys = mapping_schema(annotation.model_fields.items())
+        return ValueType("mapping", {"type": mapping, **keys, "additionalProperties": False})
     return ValueType("value", {}) if annotation is Any or origin is tuple else ValueType("text", ONE_VALUE)
 
 
@@ -112,5 +107,5 @@ def _list_of(item: ValueType, takes_one: bool, needs_one: bool) -> ValueType:
     if not takes_one:
         return listed
     # Each keyword bears only on values of its own type, so one schema can describe an item and a list of them.
-    either = {**item.schema, **listed.schema, "type": ["array", *item.schema.get("type", ONE_VALUE["type"])]}
-    return replace(listed, schema=either)
+    types = dict.fromkeys(["array", *item.schema.get("type", ONE_VALUE["type"])])
+    return replace(listed, schema={**item.schema, **listed.schema, "type": list(types)})

@@ -1,0 +1,1 @@
+"""A rule, a source and an alert channel for dq."""
