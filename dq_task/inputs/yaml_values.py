@@ -13,6 +13,12 @@ from dq_task.rules.fields import Numeral
 
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _WORDS = {"": None, "~": None, "null": None, "Null": None, "NULL": None, "true": True, "false": False}
+_SLIPS = {
+    "```": "remove the lines of ``` that were copied with it",
+    r" *\t": "this line is indented with a tab; use spaces",
+    r"[ -]*(\w+:)?[\xa0\u3000]": "this line has a no-break or full-width space; type a plain one",
+    r"[ -]*\w+：": "this line has a full-width colon; type a plain one, and a space after it",
+}
 
 
 def parse_yaml(text: str) -> tuple[Any, dict[Location, int]]:
@@ -21,13 +27,20 @@ def parse_yaml(text: str) -> tuple[Any, dict[Location, int]]:
     try:
         return builder.document(), builder.lines
     except yaml.MarkedYAMLError as error:
-        raise MalformedError(
-            f"this is not valid YAML: {error.problem}. Indent with spaces, "
-            "and put single quotes around a value that holds any of : , # [ ] { } \\",
-            error.problem_mark.line + 1 if error.problem_mark else None,
-        ) from None
+        raise _malformed(error, text) from None
     except yaml.YAMLError:
         raise MalformedError("this is not valid YAML: it holds a control character") from None
+
+
+def _malformed(error: yaml.MarkedYAMLError, text: str) -> MalformedError:
+    """The parser may trip over a slip only on the line after it."""
+    number, lines = error.problem_mark.line + 1 if error.problem_mark else 0, text.splitlines()
+    for at in (at for at in (number, number - 1) if 0 < at <= len(lines)):
+        for pattern, slip in _SLIPS.items():
+            if re.match(pattern, lines[at - 1]):
+                return MalformedError(f"this is not valid YAML: {slip}", at)
+    advice = "Indent with spaces, and put single quotes around a value that holds any of : , # [ ] { } \\"
+    return MalformedError(f"this is not valid YAML: {error.problem}. {advice}", number or None)
 
 
 class _Builder:

@@ -12,7 +12,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
 from sqlglot import exp
 
-from dq_application.errors import nearest
+from dq_application.algebra.spellings import UNKNOWN_ORDER, respelled
+from dq_application.errors import QueryError, nearest
 from dq_application.sql.parsing import SPARK
 from dq_task.durations import read_seconds
 from dq_task.placeholders import Placeholders
@@ -109,11 +110,15 @@ def _whole_number(text: str) -> int:
 
 
 def read_bound(text: str) -> Decimal | date:
-    if time := _TIME.fullmatch(text):
-        return datetime.fromisoformat(text) if time[2] else date.fromisoformat(text)
-    if not is_number(text):
+    if is_number(text):
+        return exact_number(text)
+    try:
+        time = _TIME.fullmatch(respelled(text, UNKNOWN_ORDER, ""))
+    except QueryError:
+        raise ValueError(f"{text} could be more than one day; write it as 2024-03-14") from None
+    if not time:
         raise ValueError(f"must be a number, a date (2024-03-14) or a time (2024-03-14 09:30:00), not {text}")
-    return exact_number(text)
+    return datetime.fromisoformat(time[0]) if time[2] else date.fromisoformat(time[0])
 
 
 def _choice(value: Any, info: ValidationInfo) -> str | Decimal:

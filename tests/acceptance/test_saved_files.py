@@ -48,6 +48,17 @@ def test_a_sheet_is_named_by_the_datasource_or_the_table(project, tmp_path, tabl
     assert (bad_values(amounts, "amount"), count.actual) == (["#N/A", "1234.56"], 1)
 
 
+def test_a_bound_may_be_any_spelling_that_is_beyond_doubt(embedded, tmp_path):
+    (tmp_path / "t.csv").write_text("day\n2024-01-31\n2024-02-01\n2024-02-29\n2024-03-01\n")
+    check, place = {"rule": "between", "column": "day", "max": "29.02.2024"}, {"path": str(tmp_path)}
+
+    result = embedded.check(suite({**check, "min": "1 Feb 2024"}), on=place)
+
+    assert bad_values(result, "day") == ["2024-01-31", "2024-03-01"]
+    with pytest.raises(dq_task.InputError, match="min: 01/02/2024 could be more than one day"):
+        embedded.check(suite({**check, "min": "01/02/2024"}), on=place)
+
+
 SUITE = """\
 datasource: shop
 table: t

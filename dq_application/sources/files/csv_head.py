@@ -34,9 +34,21 @@ class Head:
     """Such a file has no way to tell NULL from empty text."""
     has_bare_returns: bool = False
 
+    @property
+    def has_units(self) -> bool:
+        """The first row has no digit, and has words only on top of numbers."""
+        first, *below = self.rows or [[]]
+        columns = [_filled(values) for cell, *values in zip_longest(first, *below, fillvalue="") if cell.strip()]
+        is_above_numbers = all(values and all(map(_LIKE_A_VALUE.match, values)) for values in columns)
+        return len(first) > 1 and is_above_numbers and not any(map(_LIKE_A_VALUE.search, first))
 
-def find_head(lines: list[str], separator: str, header_line: int) -> Head | None:
+
+def find_head(lines: list[str], separator: str, header_line: int, expects_tabs: bool) -> Head | None:
     """`separator` and `header_line` may be unknown. None if the lines hold nothing."""
+    if expects_tabs and not separator:
+        head = find_head(lines, "\t", header_line, expects_tabs=False)
+        if not head or len(head.columns) > 1 or not any(other in head.columns[0] for other in _SEPARATORS):
+            return head
     lines = list(lines)
     if hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):
         separator, lines[0] = hint[1], "\n"

@@ -80,7 +80,7 @@ def csv_layout(table: FileTable, written: Mapping[str, str]) -> CsvLayout:
     for file in table.files:
         if head := _head(table.store, file, encoding, options):
             sample += head.rows[: _SAMPLE_ROWS - len(sample)]
-            heads[file] = replace(head, rows=[])
+            heads[file] = replace(head, rows=[]) if heads else head
     if not heads:
         raise QueryError(f"{table.files[0].url} is empty: it has no header")
     (first_file, first), *others = heads.items()
@@ -129,6 +129,8 @@ def _notes(
     if quotes_all:
         yield f'In {table.label}, every value is quoted, so "" is NULL. The datasource\'s `quoted_empty` settles this.'
     file, head = next(iter(heads.items()))
+    if head.has_units:
+        yield f"The first row of {file.name} looks like units. It is checked like any other, unless a filter omits it."
     if len(head.columns) > 1 and ends_in_totals(table.store, file, encoding, head.separator):
         yield f"The last row of {file.name} looks like totals. It is checked like any other, unless a filter omits it."
 
@@ -155,7 +157,7 @@ def _head(store: Store, file: Entry, encoding: str, options: TableOptions) -> He
         lines = list(islice(text, _SAMPLE_LINES))
     if number := next((number for number, line in enumerate(lines, 1) if "\0" in line), 0):
         raise QueryError(f"line {number} has a NUL character, so {not_text(file.url, encoding)}")
-    head = find_head(lines, options.sep or ("\t" if format_by_name(file) == "tsv" else ""), options.header_line)
+    head = find_head(lines, options.sep, options.header_line, expects_tabs=format_by_name(file) == "tsv")
     if head and head.is_in_doubt:
         raise QueryError(
             f"in {file.url}, line {head.lines_above + 1} may be the header under a title, or the first row; "

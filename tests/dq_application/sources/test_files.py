@@ -48,6 +48,11 @@ def test_csv_as_people_save_it(tmp_path, engine, content):
     assert answer(csv_table(tmp_path, content), EVERYTHING, engine) == ROWS
 
 
+def test_a_tsv_file_has_another_separator_only_if_its_header_does(tmp_path, engine):
+    assert answer(csv_table(tmp_path, CLEAN, "t.tsv"), EVERYTHING, engine) == ROWS
+    assert answer(csv_table(tmp_path, "name\nsmith, j\n", "t.tsv"), "SELECT name FROM t", engine) == [("smith, j",)]
+
+
 def test_compressed_and_encoded_files(tmp_path, engine):
     assert answer(csv_table(tmp_path, gzip.compress(CLEAN.encode()), "t.csv.gz"), EVERYTHING, engine) == ROWS
     assert answer(csv_table(tmp_path, CLEAN.encode("gbk"), encoding="gbk"), EVERYTHING, engine) == ROWS
@@ -66,6 +71,7 @@ def rows_and_notes(table, engine):
         ("Orders\n\n" + CLEAN, 3, "In t.csv, line 3 is taken for the header"),
         ("a, b\n1, 2\n", 1, "In t.csv, every separator has a space after it"),
         (CLEAN + "合计,,6\n", 4, "The last row of t.csv looks like totals."),
+        ("item,weight\n,kg\nbolt,0.2\n", 2, "The first row of t.csv looks like units."),
     ],
 )
 def test_what_is_decided_for_the_user_is_noted(tmp_path, engine, content, rows, note):
