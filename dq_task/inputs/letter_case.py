@@ -17,7 +17,7 @@ _CAMEL_CASE = {
         *("driverCores", "driverMemory", "numExecutors", "executorCores", "executorMemory", "appName", "yarnQueue"),
     )
 }
-_OWN_NAMES = ("parameters", "sets")
+_OWN_NAMES = ("parameters", "sets", "tolerance", "target_columns")
 """In a suite, the keys directly under these are the user's own."""
 _RULE_NAMES = ("rule", "of")
 """They are part of a check's series."""

@@ -48,6 +48,24 @@ def test_a_sheet_is_named_by_the_datasource_or_the_table(project, tmp_path, tabl
     assert (bad_values(amounts, "amount"), count.actual) == (["#N/A", "1234.56"], 1)
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("2024-02-29 23:00:00", "2024-03-01 13:30:00"),
+        ("29.02.2024 23:00", "01.03.2024 13:30"),
+        ("2/29/2024 11:00 PM", "3/1/2024 1:30 PM"),
+        ("29 Feb 2024 23:00", "2024/3/1 13:30"),
+    ],
+)
+def test_freshness_is_the_same_in_each_spelling(project, tmp_path, times):
+    (tmp_path / "t.csv").write_text("id,at\n" + "".join(f"{number},{at}\n" for number, at in enumerate(times)))
+    freshness = suite({"rule": "freshness", "column": "at", "max_age": "1h"})
+
+    check = project.check(freshness, on={"path": str(tmp_path)}, time="2024-03-01 14:00:00")
+
+    assert (check.outcome, check.actual) == ("passed", 1800)
+
+
 def test_a_bound_may_be_any_spelling_that_is_beyond_doubt(embedded, tmp_path):
     (tmp_path / "t.csv").write_text("day\n2024-01-31\n2024-02-01\n2024-02-29\n2024-03-01\n")
     check, place = {"rule": "between", "column": "day", "max": "29.02.2024"}, {"path": str(tmp_path)}
