@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
+from dq_application.binder.sql_check import check_sql
 from dq_application.engines.base import Engine
 from dq_application.engines.embedded.engine import EmbeddedEngine
 from dq_application.engines.spark.session import REFERENCE_SETTINGS, local_java_settings, missing_for_spark
@@ -20,6 +21,7 @@ __all__ = [
     "REFERENCE_SETTINGS",
     "DataQualityApplication",
     "Launcher",
+    "check_sql",
     "local_java_settings",
     "missing_for_spark",
 ]

@@ -9,28 +9,36 @@ from dq_application import __version__
 from dq_task.errors import InputError
 
 if TYPE_CHECKING:
+    from dq_task.batch_results import BackfillResult, BatchResult
     from dq_task.config import Config, load_config
     from dq_task.frames.checking import check_frame
     from dq_task.results import CheckResult, Outcome, RunResult
+    from dq_task.runner.backfilling import backfill
     from dq_task.runner.execution import run
 
 __all__ = [
+    "BackfillResult",
+    "BatchResult",
     "CheckResult",
     "Config",
     "InputError",
     "Outcome",
     "RunResult",
     "__version__",
+    "backfill",
     "check_frame",
     "load_config",
     "run",
 ]
 
 _MODULES = {
+    "BackfillResult": "batch_results",
+    "BatchResult": "batch_results",
     "CheckResult": "results",
     "Config": "config",
     "Outcome": "results",
     "RunResult": "results",
+    "backfill": "runner.backfilling",
     "check_frame": "frames.checking",
     "load_config": "config",
     "run": "runner.execution",

@@ -10,6 +10,7 @@ from decimal import Decimal
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal
 
+from dq_task.errors import Place
 from dq_task.text import Phrase, digest
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Formula(IntEnum):
     """actual - expected, without its sign."""
     SHARE = 7
     """actual / the rows checked."""
+    UNUSUAL = 8
+    """How far the actual value lies outside the band of Comparison.USUAL, on a side that is watched."""
 
     @property
     def uses_expected(self) -> bool:
@@ -83,10 +86,12 @@ class Comparison(IntEnum):
     TARGET_ROWS = 8
     EARLIER = 9
     """Ours: the same measure of the same table, for an earlier business time."""
+    USUAL = 10
+    """Ours: the middle of a band that is learnt from history."""
 
     @property
     def uses_history(self) -> bool:
-        return Comparison.DAILY_AVG <= self <= Comparison.LAST_30_DAYS_AVG
+        return Comparison.DAILY_AVG <= self <= Comparison.LAST_30_DAYS_AVG or self is Comparison.USUAL
 
 
 @dataclass(frozen=True)
@@ -106,9 +111,9 @@ class FailWhen:
         ACTUAL goes with an expected value of 0, and SHARE with the rows checked. `is_below` says that the actual value
         is less than the expected one.
         """
-        if self.formula is Formula.DIFFERENCE and is_below:
+        if self.formula in (Formula.DIFFERENCE, Formula.UNUSUAL) and is_below:
             return replace(self, formula=Formula.EXPECTED_MINUS_ACTUAL)
-        if self.formula in (Formula.ACTUAL, Formula.DIFFERENCE):
+        if self.formula in (Formula.ACTUAL, Formula.DIFFERENCE, Formula.UNUSUAL):
             return replace(self, formula=Formula.ACTUAL_MINUS_EXPECTED)
         if self.formula is Formula.SHARE:
             return replace(self, formula=Formula.RATIO)
@@ -118,6 +123,7 @@ class FailWhen:
 
 
 ANY_BAD_ROW = FailWhen(Formula.ACTUAL, Operator.GREATER, Decimal(0))
+OUTSIDE_THE_BAND = FailWhen(Formula.UNUSUAL, Operator.GREATER, Decimal(0))
 
 
 @dataclass(frozen=True)
@@ -237,10 +243,20 @@ class Check:
     """The actual value would be one of a sensitive column."""
     tags: tuple[str, ...] = ()
     dimension: str = ""
+    written_at: Place | None = field(default=None, compare=False)
     alert_when: FailWhen | None = None
     """A milder condition than `fail_when`. Where it alone is true, the check fails without blocking."""
     as_share: bool = False
     """The actual value is the counted rows' percentage of the rows checked."""
+    band_side: str = "both"
+    """Or `below` or `above`: where a value outside the band is unusual."""
+    band_width: float = 1
+    data_lag: int | None = None
+    """By how many days its data is older than its business time. By default, its filter tells."""
+    earlier_time: datetime | None = None
+    """For Comparison.EARLIER: the counterpart's business time."""
+    excuse: Phrase | None = None
+    """Why this run may differ from other days, such as a holiday."""
     aside: Check | None = None
     """Another count, which the verdict mentions and does not judge."""
     error_rows_of: Literal["measure", "aside", "nothing"] = "measure"
@@ -261,6 +277,14 @@ class Check:
     @property
     def reads_history(self) -> bool:
         return self.comparison.uses_history or self.recall is not None
+
+    def place_in(self, file: CheckFile) -> Place:
+        return self.written_at or Place(file.name, field=self.name)
+
+    def looks_back(self, condition: FailWhen) -> bool:
+        """Whether the condition depends on other days."""
+        has_past = self.comparison.uses_history or self.comparison is Comparison.EARLIER
+        return (has_past and condition.formula.uses_expected) or getattr(self.measure, "recall", None) is not None
 
     def key(self, file_name: str) -> str:
         """By which a waiver or a recovery finds this check alone, even if a name holds the day: `orders_20240314`."""

@@ -22,6 +22,10 @@ def expand(text: str, folder: Path) -> str:
     return _REFERENCE.sub(lambda reference: _read(reference, folder), text)
 
 
+def with_stand_ins(text: str, stand_in: str) -> str:
+    return _REFERENCE.sub(stand_in, text)
+
+
 def expand_url(url: str, folder: Path, with_password: bool = True) -> str:
     """Like `expand`, but a value that stands in the login or in a parameter may hold any character."""
     shape = _REFERENCE.sub(lambda reference: "x" * len(reference[0]), url)

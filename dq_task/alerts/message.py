@@ -90,9 +90,13 @@ class Message:
         return f"\n\n{rest.say(self.language)}" if count else ""
 
 
+def worst_first(messages: Sequence[Message]) -> list[Message]:
+    return sorted(messages, key=lambda message: list(_STATUSES).index(message.status))
+
+
 def summary_of(messages: Sequence[Message]) -> Message:
     """One message in place of many, the worst first."""
-    ordered = sorted(messages, key=lambda message: list(_STATUSES).index(message.status))
+    ordered = worst_first(messages)
     worst, count = ordered[0], len(ordered)
     return Message(
         worst.status,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from datetime import timedelta
+from functools import reduce
 from typing import Any
 
 import click
@@ -37,23 +38,39 @@ def parameters_option(meaning: str) -> Callable[[Command], Command]:
     return click.option("-p", "--parameter", "parameters", help=f"{meaning} May be repeated.", **settings)
 
 
-def input_options(command: Command) -> Command:
-    options = (
-        click.argument("source", metavar="FILE"),
-        config_option,
-        click.option("--time", metavar="TIME", help="The business time, such as '2024-03-14 09:30:00'. Default: now."),
-        biz_date_option,
-        parameters_option("The value of ${NAME}."),
-        click.option(
-            "--error-rows",
-            metavar="N",
-            type=click.IntRange(min=0),
-            help="Write at most N bad rows for each check; 0 writes none. Default: all.",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def _pattern_option(flag: str, name: str, meaning: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, metavar="PATTERN", multiple=True, help=meaning)
+
+
+file_argument = click.argument("source", metavar="FILE")
+files_argument = click.argument("source", metavar="FILE...", nargs=-1, required=True)
+time_options = _together(
+    click.option("--time", metavar="TIME", help="The business time, such as '2024-03-14 09:30:00'. Default: now."),
+    biz_date_option,
+)
+reading_options = _together(config_option, parameters_option("The value of ${NAME}."))
+input_options = _together(
+    reading_options,
+    _pattern_option("--check", "checks", "Only checks of this name; * and ? are wildcards. May be repeated."),
+    _pattern_option("--tag", "tags", "Only checks with this tag. Likewise."),
+    _pattern_option("--skip-check", "skip_checks", "Not checks of this name. Likewise."),
+    _pattern_option("--skip-tag", "skip_tags", "Not checks with this tag. Likewise."),
+    click.option(
+        "--error-rows",
+        metavar="N",
+        type=click.IntRange(min=0),
+        help="Write at most N bad rows for each check; 0 writes none. Default: all.",
+    ),
+)
+observe_option = click.option("--observe", is_flag=True, help="Record and alert, but let no failed check block.")
+
+
+def format_option(*others: str) -> Callable[[Command], Command]:
+    return click.option("--format", "form", type=click.Choice(["text", *others]), default="text", help="Default: text.")
 
 
 engine_option = click.option(

@@ -5,13 +5,13 @@ from __future__ import annotations
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from click import style
 
 from dq_task.cli.scheduler_log import without_orders
 from dq_task.cli.streams import on_terminal
-from dq_task.results import CheckResult, Delivery, ExitStatus, Outcome, RunResult
+from dq_task.results import CheckResult, Delivery, ExitStatus, Outcome, RunKind, RunResult
 from dq_task.text import counted, one_line, shorten
 
 COLOURS = {
@@ -30,23 +30,30 @@ _TALLIES = {
     "NO BASELINE": "without a baseline",
     "PASS": "passed",
 }
+_SEEDED, _EMPTY = "seeded", "without a value"
 _INDENT = " " * len("  BLOCK  ")
 _NAME_COLUMN = 32
 
 
 def run_text(run: RunResult, rows_to_show: int) -> str:
+    return as_paragraphs([[heading(run)], *sections(run, rows_to_show), [*notes(run), *closing(run)]])
+
+
+def as_paragraphs(paragraphs: Iterable[Iterable[str]]) -> str:
+    return without_orders("\n\n".join("\n".join(lines) for lines in paragraphs))
+
+
+def heading(run: RunResult, aside: str = "") -> str:
+    name = style(one_line(run.name), bold=True) + (aside and f" ({one_line(aside)})")
+    return f"{name}, business time {run.time:%Y-%m-%d %H:%M:%S} {run.time.tzinfo}"
+
+
+def sections(run: RunResult, rows_to_show: int) -> Iterator[Iterator[str]]:
     scopes: dict[str, list[CheckResult]] = {}
     for check in run.checks:
         scopes.setdefault(check.scope, []).append(check)
-    sections = [
-        [f"{style(one_line(run.name), bold=True)}, business time {run.time:%Y-%m-%d %H:%M:%S} {run.time.tzinfo}"],
-        *(
-            _section(checks, rows_to_show, run.storage)
-            for checks in sorted(scopes.values(), key=lambda checks: max(check.severity for check in checks))
-        ),
-        _closing(run),
-    ]
-    return without_orders("\n\n".join("\n".join(lines) for lines in sections))
+    for checks in sorted(scopes.values(), key=lambda checks: max(check.severity for check in checks)):
+        yield _section(checks, rows_to_show, run.storage)
 
 
 def _section(checks: list[CheckResult], rows_to_show: int, storage: Mapping[str, str]) -> Iterator[str]:
@@ -89,22 +96,28 @@ def _wrapped(message: str, room: int) -> list[str]:
     return lines
 
 
-def _closing(run: RunResult) -> Iterator[str]:
-    notes: dict[str, list[str]] = {}
+def notes(run: RunResult) -> Iterator[str]:
+    subjects: dict[str, list[str]] = {}
     for check in run.checks:
         for note in check.check.notes:
-            notes.setdefault(note, []).append(check.name)
-    for note, names in notes.items():
-        about = "" if len(names) == len(run.checks) else f" on {shorten(', '.join(names), 80)}"
+            subjects.setdefault(note, []).append(check.name)
+    for note, names in subjects.items():
+        about = "" if len(names) == len(run.checks) else f" on {shorten(', '.join(dict.fromkeys(names)), 80)}"
         yield one_line(f"Note{about}: {note}")
+
+
+def closing(run: RunResult, recorded_as: str = "", tally: str = "") -> Iterator[str]:
+    if run.unselected:
+        yield f"Not selected: {counted(run.unselected, 'check')}"
     yield style(one_line(f"Engine: {run.engine} ({run.engine_reason})"), dim=True)
     if run.store_error:
         yield style(one_line(f"Not recorded in {run.store}: {run.store_error}"), fg="magenta", bold=True)
     else:
-        yield style(one_line(f"Recorded in {run.store} as run {run.id}"), dim=True)
-    if run.alerts != Delivery() or any(check.needs_attention for check in run.checks):
+        yield style(one_line(f"Recorded in {run.store} as {recorded_as or f'run {run.id}'}"), dim=True)
+    if run.kind is not RunKind.SEED and (run.alerts != Delivery() or any(each.needs_attention for each in run.checks)):
         yield style(alerts_text(run.alerts), dim=not run.alerts.undelivered)
-    yield _summary(run)
+    tally = "the results were not recorded" if run.store_error and run.id else tally or tally_of(run)
+    yield f"{verdict_of(run)}: {tally}. Exit status {run.exit_status}."
 
 
 def alerts_text(delivery: Delivery) -> str:
@@ -117,14 +130,24 @@ def alerts_text(delivery: Delivery) -> str:
     return f"Alerts: {tally or 'none sent, since no channel is configured'}"
 
 
-def _summary(run: RunResult) -> str:
-    labels = Counter(check.label for check in run.checks)
-    tally = ", ".join(f"{labels[label]:,} {words}" for label, words in _TALLIES.items() if labels[label])
+def tally_of(run: RunResult) -> str:
+    tallies = Counter(_seeding_of(each) if run.kind is RunKind.SEED else _TALLIES[each.label] for each in run.checks)
+    return ", ".join(f"{tallies[words]:,} {words}" for words in (*_TALLIES.values(), _EMPTY, _SEEDED) if tallies[words])
+
+
+def verdict_of(run: RunResult, width: int = 0) -> str:
     if run.exit_status == ExitStatus.COULD_NOT_RUN:
-        headline, colour = "ERROR", "magenta"
-        tally = "the results were not recorded" if run.store_error else tally
+        word, colour = "ERROR", "magenta"
     elif run.exit_status == ExitStatus.BLOCKED:
-        headline, colour = "BLOCKED", "red"
+        word, colour = "BLOCKED", "red"
+    elif run.kind is RunKind.SEED:
+        word, colour = ("SEEDED", "green") if _SEEDED in map(_seeding_of, run.checks) else ("NOT SEEDED", "yellow")
     else:
-        headline, colour = ("OK", "green") if set(labels) == {"PASS"} else ("NOT BLOCKED", "yellow")
-    return f"{style(headline, fg=colour, bold=True)}: {tally}. Exit status {run.exit_status}."
+        word, colour = ("OK", "green") if {each.label for each in run.checks} == {"PASS"} else ("NOT BLOCKED", "yellow")
+    return style(word.ljust(width), fg=colour, bold=True)
+
+
+def _seeding_of(check: CheckResult) -> str:
+    if check.outcome is Outcome.ERROR:
+        return _TALLIES[check.label]
+    return _EMPTY if check.actual is None and check.memory is None else _SEEDED

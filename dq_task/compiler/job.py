@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import locale
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
 from dq_task.compiler.views import Views, spark_sql
-from dq_task.errors import InputError
+from dq_task.errors import Mistake, MistakesError
 from dq_task.rules.measures import ColumnList, Survey
 
 if TYPE_CHECKING:
@@ -68,6 +69,12 @@ class CompiledJob:
 
 def compile_job(file: CheckFile, config: Config, *, error_folder: str, error_rows: int | None) -> CompiledJob:
     """`error_rows` caps the rows that each check writes under `error_folder`; with 0 none are written."""
+    folders = [f"{error_folder.rstrip('/')}/{n}-{_slug(check.name)}" for n, check in enumerate(file.checks, start=1)]
+    return compile_into(folders, file, config, error_rows)
+
+
+def compile_into(folders: Sequence[str], file: CheckFile, config: Config, error_rows: int | None) -> CompiledJob:
+    """Each check's error rows go to its own one of `folders`."""
     views = Views()
     sources = Sources(config, views)
     store, now = config.store_address, datetime.now(config.timezone)
@@ -99,11 +106,14 @@ def compile_job(file: CheckFile, config: Config, *, error_folder: str, error_row
         groups = tuple(report(spark_sql(query)) for query in group_queries(selections)) if check.grouping else ()
         return CheckWriters(result, history, facts, rows, folder, counterpart, listing, groups)
 
-    for number, check in enumerate(file.checks, start=1):
+    mistakes = []
+    for check, folder in zip(file.checks, folders, strict=True):
         try:
-            positions.append(add_check(check, f"{error_folder.rstrip('/')}/{number}-{_slug(check.name)}"))
+            positions.append(add_check(check, folder))
         except ValueError as error:
-            raise InputError(f"{file.name}: {check.name}: {error}") from None
+            mistakes.append(Mistake(check.place_in(file), str(error)))
+    if mistakes:
+        raise MistakesError(mistakes)
 
     settings = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: file.time.isoformat()}
     job = Job(file.name, tuple(views.readers), tuple(views.transformers), tuple(writers), settings)

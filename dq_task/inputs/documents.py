@@ -35,6 +35,8 @@ class Document:
     values: dict[str, Any]
     lines: dict[Location, int] = field(default_factory=dict)
     path: Path | None = None
+    is_sent: bool = False
+    """It came as bytes, as a request's body does."""
 
 
 class MalformedError(ValueError):
@@ -59,7 +61,8 @@ def load_document(source: Source | Document) -> Document:
         if not isinstance(values, Mapping):
             raise MalformedError("a suite or a task form must be a mapping of keys to values")
         path = Path(label) if is_file else None
-        return Document(label, path.stem if path else "checks", *in_usual_case(_Copier().copy(values), lines), path)
+        values, lines = in_usual_case(_Copier().copy(values), lines)
+        return Document(label, path.stem if path else "checks", values, lines, path, isinstance(source, bytes))
     except (MalformedError, RepeatedKeyError) as error:
         raise InputError(f"{label}{f':{error.line}' if error.line else ''}: {error}") from None
 

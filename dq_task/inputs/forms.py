@@ -143,6 +143,7 @@ class _FormReader:
             rule_type=rule.rule_type,
             definition=definition,
             target=target,
+            written_at=self.problems.place(self.location),
             notes=(*self._reading_notes(), *self._spelling_notes(), *rule.notes()),
         )
         time = self.placeholders.time

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from dq_application.errors import nearest
-from dq_task.errors import InputError
+from dq_task.errors import Mistake, MistakesError, Place, field_name
 from dq_task.inputs.documents import Document, Location
 from dq_task.rules.fields import Scope
-from dq_task.text import printable, shorten
-
-MAX_SHOWN = 20
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -29,17 +26,51 @@ _PLAINER = {
 }
 
 
+class Origin(NamedTuple):
+    """Where a value is written."""
+
+    document: Document
+    location: Location
+    used_at: str = ""
+
+
 class Problems:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._found: dict[str, int] = {}
+        self._found: list[Mistake] = []
+        self._origins: dict[Location, Origin] = {}
+
+    def about(self, document: Document) -> Problems:
+        """For another file, whose mistakes are told together with these."""
+        other = Problems(document)
+        other._found = self._found
+        return other
+
+    def redirect(self, location: Location, origin: Origin) -> None:
+        """What is read at `location`, and within it, was written elsewhere."""
+        self._origins[location] = origin
+
+    def origin(self, location: Location) -> Origin:
+        for outer in _outwards(location):
+            if found := self._origins.get(outer):
+                return found._replace(location=(*found.location, *location[len(outer) :]))
+        return Origin(self._document, location)
+
+    def place(self, location: Location) -> Place:
+        document, written, used_at = self.origin(location)
+        line = next(filter(None, map(document.lines.get, _outwards(written))), 0)
+        return Place(document.label, line, field_name(written), used_at)
 
     def add(self, location: Location, complaint: str) -> None:
-        enclosing = (location[:length] for length in range(len(location), 0, -1))
-        line = next(filter(None, map(self._document.lines.get, enclosing)), 0)
-        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
-        place = f"{self._document.label}:{line}" if line else self._document.label
-        self._found[printable(f"{place}: {shorten(field, 200)}: {shorten(complaint, 600)}")] = line
+        self._found.append(Mistake(self.place(location), complaint))
+
+    def extend(self, mistakes: Iterable[Mistake]) -> None:
+        self._found += mistakes
+
+    def fatal(self, location: Location, complaint: str) -> MistakesError:
+        """For a mistake after which nothing more can be read."""
+        self.add(location, complaint)
+        return self.error()
 
     def refuse_unknown_keys(self, values: Mapping[str, Any], known: Collection[str], location: Location) -> None:
         for key, value in values.items():
@@ -70,7 +101,9 @@ class Problems:
     def __bool__(self) -> bool:
         return bool(self._found)
 
-    def error(self) -> InputError:
-        found = sorted(self._found, key=self._found.__getitem__)
-        more = [f"… and {len(found) - MAX_SHOWN} more"] if len(found) > MAX_SHOWN else []
-        return InputError("\n".join(found[:MAX_SHOWN] + more))
+    def error(self) -> MistakesError:
+        return MistakesError(self._found)
+
+
+def _outwards(location: Location) -> Iterator[Location]:
+    return (location[:length] for length in range(len(location), 0, -1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationInfo, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationInfo, model_validator
 
 from dq_task.check import Grouping
 from dq_task.rules.fields import (
@@ -28,6 +28,13 @@ def _group_key(value: Any, info: ValidationInfo) -> tuple[str | None, ...]:
 
 
 GroupKeys = Annotated[list[Annotated[tuple[str | None, ...], PlainValidator(_group_key)]], ONE_OR_MORE]
+Verbatim = Annotated[str, PlainValidator(plain_text)]
+
+
+def _with_no_defaults(names: Any) -> Any:
+    if isinstance(names, dict):
+        return names
+    return dict.fromkeys(map(plain_text, names if isinstance(names, list) else [names]))
 
 
 class Part(BaseModel):
@@ -35,12 +42,46 @@ class Part(BaseModel):
 
 
 class Parameters(Part):
-    parameters: dict[str, Annotated[str, PlainValidator(plain_text)]] = {}
+    parameters: dict[str, Verbatim] = Field({}, description="Values of `${name}`, which `-p` overrides.")
+
+
+Checks = Annotated[list[Any], Field(description="Checks, and uses of sets.")]
 
 
 class Contents(Part):
-    name: Name | None = None
-    checks: list[Any]
+    name: Name | None = Field(None, description="What results, alerts and `dq wait` call it. Default: the file's name.")
+    checks: Checks = []
+    tables: list[Any] = Field([], description="Each a `table` with its `checks`, and any defaults for them.")
+
+
+class TableEntry(Part):
+    """An item of `tables`. Beside these it may have any key that can be given once for many checks."""
+
+    name: Name | None = Field(None, description="Goes before its checks' names, to tell two parts of a table apart.")
+    checks: Checks
+
+
+class Sets(Part):
+    """At the top of a suite. A file with no other keys is a file of sets."""
+
+    sets: dict[str, Any] = Field({}, description="Sets of checks by name, for `use`: each a list, or a mapping.")
+    include: Annotated[list[Verbatim], ONE_OR_MORE] = Field([], description="Files of sets, relative to this file.")
+
+
+class SetEntry(Part):
+    """A value of `sets`. One with no parameters may be just its list of checks."""
+
+    parameters: Annotated[dict[str, Any], BeforeValidator(_with_no_defaults)] = Field(
+        {}, description="What `${name}` stands for in its checks: a list of names, or each name's default, or null."
+    )
+    checks: Checks
+
+
+class Use(Part):
+    """In place of a check. Beside these it has the set's parameters, and any defaults for the set's checks."""
+
+    use: Verbatim = Field(description="The name of a set of checks.")
+    name: Name | None = Field(None, description="Goes before the names of the set's checks.")
 
 
 class Datasource(Part):

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from typing import TYPE_CHECKING
 
 from dq_task.check import Check, CheckFile
+from dq_task.errors import Mistake, MistakesError
 from dq_task.inputs.documents import Document
 from dq_task.inputs.problems import Problems
+from dq_task.inputs.sets import Library
 from dq_task.inputs.suite_check import DEFAULT_KEYS, CheckEntry, read_check
-from dq_task.inputs.suite_fields import Contents, Parameters
+from dq_task.inputs.suite_entries import Flattener, Listed
+from dq_task.inputs.suite_fields import Contents, Parameters, Sets
 from dq_task.placeholders import Placeholders
 from dq_task.rules.fields import Scope
 
@@ -20,7 +23,15 @@ if TYPE_CHECKING:
     from dq_task.config import Config
 
 
-FILE_KEYS = (*Contents.model_fields, *Parameters.model_fields, *DEFAULT_KEYS)
+FILE_KEYS = (*Contents.model_fields, *Parameters.model_fields, *Sets.model_fields, *DEFAULT_KEYS)
+
+
+class PartlyReadError(MistakesError):
+    """Its other checks may have further mistakes, which only compiling finds."""
+
+    def __init__(self, mistakes: Iterable[Mistake], readable: CheckFile | None = None) -> None:
+        super().__init__(mistakes)
+        self.readable = readable
 
 
 def read_suite(document: Document, config: Config, time: datetime, parameters: Mapping[str, str]) -> CheckFile:
@@ -29,33 +40,69 @@ def read_suite(document: Document, config: Config, time: datetime, parameters: M
     own = problems.validate(Parameters, document.values, (), Scope(Placeholders(time, parameters)))
     placeholders = Placeholders(time, {**(own.parameters if own else {}), **parameters})
     contents = problems.validate(Contents, document.values, (), Scope(placeholders))
-    if contents and not contents.checks:
-        problems.add(("checks",), "is an empty list, and a suite with no checks would always pass")
     if not own or not contents:
         raise problems.error()
 
-    defaults = CheckEntry({key: value for key, value in document.values.items() if key in DEFAULT_KEYS}, ())
-    checks = []
-    for position, entry in enumerate(contents.checks):
-        if isinstance(entry, dict):
-            checks.append(read_check(defaults.within(entry, ("checks", position)), placeholders, config, problems))
-        else:
-            problems.add(("checks", position), "must be a mapping, such as {rule: not_null, column: id}")
+    found = []
+    for listed in _listed_checks(document, contents, config, Scope(placeholders), problems):
+        if check := read_check(listed.entry, placeholders, config, problems):
+            name = ": ".join([*listed.prefixes, _with_its_table(check, listed)])
+            found.append((replace(check, name=name, written_at=problems.place(listed.entry.at)), listed))
+    file = CheckFile(contents.name or document.name, _named_apart(found, problems), time)
     if problems:
-        raise problems.error()
-    return CheckFile(contents.name or document.name, _named_apart(list(filter(None, checks)), problems), time)
+        raise PartlyReadError(problems.error().mistakes, file)
+    return file
 
 
-def _named_apart(checks: list[Check], problems: Problems) -> tuple[Check, ...]:
-    """Default names that clash get a number. The user's own must differ."""
-    taken: set[str] = set()
-    for position, check in sorted(enumerate(checks), key=lambda pair: not pair[1].definition.get("name")):
+def _listed_checks(
+    document: Document, contents: Contents, config: Config, scope: Scope, problems: Problems
+) -> list[Listed]:
+    """All are listed before any is read, so that too many are refused quickly."""
+    if not contents.checks and not contents.tables:
+        key = "tables" if "tables" in document.values else "checks"
+        fault = "is an empty list" if key in contents.model_fields_set else "is missing"
+        problems.add((key,), f"{fault}, and a suite with no checks would always pass")
+    flattener = Flattener(Library(document, config, scope, problems), scope, problems)
+    top = Listed(CheckEntry({}, ())).narrowed(document.values, ())
+    parts = {
+        "checks": flattener.checks(contents.checks, ("checks",), top),
+        "tables": flattener.tables(contents.tables, top),
+    }
+    return [listed for key in document.values for listed in parts.get(key, ())]
+
+
+def _with_its_table(check: Check, listed: Listed) -> str:
+    """It depends on no other check, so that adding a table renames nothing. A default name has the table already."""
+    is_named, inherited = bool(check.definition.get("name")), listed.entry.inherited
+    if is_named and not listed.sets:
+        return check.name
+    name = f"{check.name} ({check.table.name})" if is_named and inherited.get("table") != () else check.name
+    has_own_datasource = listed.table_position is not None and inherited.get("datasource") != ()
+    return f"{name} in {check.table.datasource}" if has_own_datasource else name
+
+
+def _named_apart(found: list[tuple[Check, Listed]], problems: Problems) -> tuple[Check, ...]:
+    """Default names that clash within a table get a number. Any others must differ."""
+    checks = [check for check, _ in found]
+    taken: dict[str, Listed] = {}
+    numbers: dict[str, count[int]] = {}
+    for position in sorted(range(len(found)), key=lambda position: not checks[position].definition.get("name")):
+        check, listed = found[position]
         if check.name in taken and check.definition.get("name"):
-            problems.add(("checks", position, "name"), f"an earlier check is named {check.name} too")
+            hint = "; give each use of the set a `name`" if listed.sets else ""
+            problems.add((*listed.entry.at, "name"), f"an earlier check is named {check.name} too{hint}")
+        elif check.name in taken and (table := _other_table(listed, taken[check.name])) is not None:
+            complaint = f"needs a `name`, since {check.name} is also the name of a check outside it"
+            problems.add(("tables", table), complaint)
         elif check.name in taken:
-            numbered = (f"{check.name} #{number}" for number in count(2))
+            numbered = (f"{check.name} #{number}" for number in numbers.setdefault(check.name, count(2)))
             checks[position] = replace(check, name=next(name for name in numbered if name not in taken))
-        taken.add(checks[position].name)
-    if problems:
-        raise problems.error()
+        taken.setdefault(checks[position].name, listed)
     return tuple(checks)
+
+
+def _other_table(later: Listed, earlier: Listed) -> int | None:
+    """The position in `tables` of either, unless they are listed together."""
+    if later.table_position == earlier.table_position:
+        return None
+    return earlier.table_position if later.table_position is None else later.table_position

@@ -61,6 +61,11 @@ class Route:
                 )
         return storage
 
+    def deciding_datasources(self) -> list[str]:
+        """Those that have a say in where the job runs."""
+        entries, place = self.config.entries.datasources, self.config.datasource
+        return [name for name in self._datasources if entries[name].cluster or _is_hive(place(name))]
+
     def missing(self) -> str:
         if self._reads_hiveserver2:
             return _NOT_FROM_HIVESERVER2

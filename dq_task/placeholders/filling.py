@@ -20,7 +20,7 @@ SYSTEM_DATES = {
 }
 
 # After a backslash, `$` is a regex's dollar sign: `\$[0-9a-f]+`.
-_NAME = re.compile(r"(?<!\\)\$\{([^${}]+)\}")
+NAME_PLACEHOLDER = re.compile(r"(?<!\\)\$\{([^${}]+)\}")
 _TIME = re.compile(r"(?<!\\)\$\[([^$\]]+)\]")
 _DATE_VALUE = re.compile(r"(\d{4})([-/]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])([ T]?\d\d(:?\d\d){0,2}[\d.:+Z-]*)?")
 
@@ -103,10 +103,10 @@ class Placeholders:
             return values[name]
 
         for _ in range(MAX_DEPTH):
-            text, before = _NAME.sub(value_of, text), text
+            text, before = NAME_PLACEHOLDER.sub(value_of, text), text
             if text == before:
                 break
-        for name in _NAME.findall(text):
+        for name in NAME_PLACEHOLDER.findall(text):
             if name in values and not keep(name):
                 raise ValueError(f"${{{name}}} is defined in terms of itself")
         return text

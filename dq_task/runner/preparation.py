@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from dq_application.application import check_sql
 from dq_application.errors import InvalidJobError
 from dq_application.job.document import job_document
+from dq_application.job.model import Job
 from dq_application.job.report import Report
-from dq_task.check import CheckFile
+from dq_task.check import Check, CheckFile
 from dq_task.compiler import CompiledJob, compile_job
 from dq_task.config import Config, load_config
-from dq_task.errors import InputError
+from dq_task.errors import InputError, Mistake, MistakesError, mistakes_of
 from dq_task.inputs import read_checks
-from dq_task.inputs.documents import Source, is_path
+from dq_task.inputs.documents import Document, Source, load_document
 from dq_task.launchers.routing import Route
 from dq_task.runner.business_time import business_time, given_time
+from dq_task.runner.selection import Patterns, Selection
 from dq_task.text import digest
 
 Progress = Callable[[str], None]
+T, U = TypeVar("T"), TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class Attempt:
     file: CheckFile
     compiled: CompiledJob
     error_row_limit: int | None
+    path: str = ""
+    unselected: int = 0
+    """How many of the file's checks are left out."""
 
     @property
     def time(self) -> datetime:
@@ -48,13 +55,82 @@ class Attempt:
         try:
             return self.route(progress).report(engine, explain)
         except InvalidJobError as error:
+            self.check_sql()
             raise InputError(f"{self.file.name}: {error}") from None
+
+    def check_sql(self) -> None:
+        """As the application will before its first query, but blaming the checks that are at fault."""
+        if not _sql_fault(self.compiled.job):
+            return
+        faults = ((check, _sql_fault(job_of(check, self.file, self.config))) for check in self.file.checks)
+        if mistakes := [Mistake(check.place_in(self.file), fault) for check, fault in faults if fault]:
+            raise MistakesError(mistakes)
 
     def make_home(self) -> None:
         self.config.make_home(self.config.store_address.name, self.config.error_rows)
 
     def route(self, progress: Progress | None = None) -> Route:
         return Route(self.compiled.job, self.file, self.config, self.folder, progress)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """What all the files and days of one command share."""
+
+    config: Config
+    parameters: dict[str, str]
+    error_rows: int | None
+    selection: Selection
+
+    @classmethod
+    def of(
+        cls,
+        config: Config | str | Path | None,
+        parameters: Mapping[str, object] | None,
+        error_rows: int | None = None,
+        *patterns: Patterns,
+    ) -> Preparation:
+        if error_rows is not None and (type(error_rows) is not int or error_rows < 0):
+            raise InputError("error_rows: should be a whole number, 0 or more")
+        values = {name: str(value) for name, value in (parameters or {}).items()}
+        config = config if isinstance(config, Config) else load_config(config)
+        return cls(config, values, error_rows, Selection.of(*patterns))
+
+    def read(self, documents: Sequence[Document], time: datetime, known: Iterable[Mistake] = ()) -> list[CheckFile]:
+        """Raises for the mistakes in all of them, along with the `known` ones."""
+        return _each(lambda document: read_checks(document, self.config, time, self.parameters), documents, known)
+
+    def attempts(
+        self,
+        documents: Sequence[Document],
+        time: datetime,
+        known: Iterable[Mistake] = (),
+        left_out: Collection[tuple[int, int]] = (),
+    ) -> list[Attempt]:
+        """One for each file with a selected check. `left_out` has positions of a file, and of a check in it."""
+        files = self.read(documents, time, known)
+        self.selection.refuse_idle_patterns([check for file in files for check in file.checks])
+
+        def selected(number: int) -> Attempt | None:
+            file = files[number]
+            kept = (check for position, check in enumerate(file.checks) if (number, position) not in left_out)
+            checks = tuple(filter(self.selection.picks, kept))
+            if not checks:
+                return None
+            attempt = self.compiled(documents[number], replace(file, checks=checks), time)
+            if len(files) > 1:  # else the application does it, before anything runs
+                attempt.check_sql()
+            return replace(attempt, unselected=len(file.checks) - len(checks))
+
+        return list(filter(None, _each(selected, range(len(files)))))
+
+    def compiled(self, document: Document, file: CheckFile, time: datetime) -> Attempt:
+        attempt_id, path = os.urandom(8).hex(), document.path
+        folder = f"{self.config.error_rows}/{time:%Y-%m-%d}/{attempt_id}"
+        origin = digest(str(path.absolute()), self.parameters) if path else attempt_id
+        config = self.config.including(file.datasources)
+        compiled = compile_job(file, config, error_folder=folder, error_rows=self.error_rows)
+        return Attempt(attempt_id, origin, folder, config, file, compiled, self.error_rows, str(path or ""))
 
 
 def prepare(
@@ -65,17 +141,39 @@ def prepare(
     biz_date: str | date | None = None,
     parameters: Mapping[str, object] | None = None,
     error_rows: int | None = None,
+    checks: Patterns = (),
+    tags: Patterns = (),
+    skip_checks: Patterns = (),
+    skip_tags: Patterns = (),
 ) -> Attempt:
-    if error_rows is not None and (type(error_rows) is not int or error_rows < 0):
-        raise InputError("error_rows: should be a whole number, 0 or more")
-    if not isinstance(config, Config):
-        config = load_config(config)
-    moment = business_time(given_time(time, biz_date), config.timezone)
-    attempt_id = os.urandom(8).hex()
-    folder = f"{config.error_rows}/{moment:%Y-%m-%d}/{attempt_id}"
-    values = {name: str(value) for name, value in (parameters or {}).items()}
-    file = read_checks(source, config, moment, values)
-    config = config.including(file.datasources)
-    origin = digest(str(Path(source).absolute()), values) if is_path(source) else attempt_id
-    compiled = compile_job(file, config, error_folder=folder, error_rows=error_rows)
-    return Attempt(attempt_id, origin, folder, config, file, compiled, error_rows)
+    """For one file."""
+    preparation = Preparation.of(config, parameters, error_rows, checks, tags, skip_checks, skip_tags)
+    moment = business_time(given_time(time, biz_date), preparation.config.timezone)
+    (attempt,) = preparation.attempts([load_document(source)], moment)
+    return attempt
+
+
+def job_of(check: Check, file: CheckFile, config: Config) -> Job:
+    """What one check measures."""
+    alone = replace(file, checks=(check,))
+    return compile_job(alone, config.including(file.datasources), error_folder="", error_rows=0).job
+
+
+def _sql_fault(job: Job) -> str:
+    try:
+        check_sql(job)
+    except InvalidJobError as error:
+        return str(error)
+    return ""
+
+
+def _each(step: Callable[[T], U], items: Iterable[T], known: Iterable[Mistake] = ()) -> list[U]:
+    results, mistakes = [], list(known)
+    for item in items:
+        try:
+            results.append(step(item))
+        except InputError as error:
+            mistakes += mistakes_of(error)
+    if mistakes:
+        raise MistakesError(mistakes)
+    return results

@@ -39,6 +39,10 @@ class RunOptions(BaseModel):
 
     file: str | None = None
     p: list[str] = []
+    check: list[str] = []
+    tag: list[str] = []
+    skip_check: list[str] = []
+    skip_tag: list[str] = []
     time: str | None = None
     biz_date: str | None = None
     engine: Literal["auto", "embedded", "spark"] = "auto"
@@ -87,6 +91,8 @@ def _run(config_path: str | None, options: RunOptions, body: bytes) -> Response:
         config = load_config(config_path)
         source = body if options.file is None else _named_file(config, options.file, body)
         passed_on = options.model_dump(exclude={"file", "p"})
+        for key in ("check", "tag", "skip_check", "skip_tag"):
+            passed_on[f"{key}s"] = passed_on.pop(key)
         result = run(source, config=config, parameters=split_parameters(options.p), **passed_on)
     except InputError as error:
         return _no_verdict(str(error), ExitStatus.WRONG_INPUT)

@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
-from dq_task.cli.options import input_options
+from dq_task.cli.options import file_argument, input_options, time_options
 from dq_task.cli.streams import show
 
 
 @click.command("compile")
+@file_argument
+@time_options
 @input_options
 def command(**arguments: Any) -> int:
     """Print the job for FILE as JSON, without running it.

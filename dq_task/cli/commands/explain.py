@@ -6,14 +6,16 @@ from typing import Any
 
 import click
 
-from dq_task.cli.options import engine_option, input_options
+from dq_task.cli.options import engine_option, file_argument, format_option, input_options, time_options
 from dq_task.cli.streams import show
 
 
 @click.command("explain")
+@file_argument
+@time_options
 @input_options
 @engine_option
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
+@format_option("json")
 def command(engine: str, form: str, **arguments: Any) -> int:
     """Show where each query would run, its SQL, and why."""
     from dq_task.cli.explanation import Explanation

@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-from dq_task.cli.options import engine_option, input_options
+from dq_task.cli.options import (
+    engine_option,
+    files_argument,
+    format_option,
+    input_options,
+    observe_option,
+    time_options,
+)
 from dq_task.cli.progress import spinner
 from dq_task.cli.streams import on_terminal, show
 
@@ -21,16 +28,18 @@ def _read_prefix(_context: click.Context, _option: click.Parameter, prefix: str 
 
 
 @click.command("run")
+@files_argument
+@time_options
 @input_options
 @engine_option
-@click.option("--format", "form", type=click.Choice(["text", "json", "junit"]), default="text", help="Default: text.")
+@format_option("json", "junit")
 @click.option(
     "--show-rows",
     metavar="N",
     type=click.IntRange(min=0),
     help=f"Print N bad rows of each failed check. Default: {ROWS_ON_A_TERMINAL} on a terminal, else 0.",
 )
-@click.option("--observe", is_flag=True, help="Record and alert, but let no failed check block.")
+@observe_option
 @click.option("--workflow-id", metavar="ID", help="Recorded with the results, like the next two.")
 @click.option("--workflow-instance-id", metavar="ID")
 @click.option("--task-instance-id", metavar="ID")
@@ -43,7 +52,7 @@ def _read_prefix(_context: click.Context, _option: click.Parameter, prefix: str 
 def command(form: str, show_rows: int | None, outputs: str | None, **arguments: Any) -> int:
     """Run checks, record the results and send alerts.
 
-    FILE is a suite or a DolphinScheduler task form; - is standard input.
+    FILE is a suite, a DolphinScheduler task form, a Datavines job, or a folder of them; - is standard input.
 
     \b
     Exit status:
@@ -52,21 +61,13 @@ def command(form: str, show_rows: int | None, outputs: str | None, **arguments: 
       2  the input is wrong; nothing ran
       3  a check could not run or was not recorded
     """
-    from dq_task.cli.scheduler_log import json_without_orders, output_lines
+    from dq_task.cli.result_output import show_result
+    from dq_task.cli.scheduler_log import output_lines
     from dq_task.runner.execution import run
 
     with spinner() as progress:
         result = run(**arguments, progress=progress)
-    if form == "json":
-        show(json_without_orders(result.to_json()).encode())
-    elif form == "junit":
-        from dq_task.cli.junit import junit_report
-
-        show(junit_report(result))
-    else:
-        from dq_task.cli.run_text import run_text
-
-        show(run_text(result, (ROWS_ON_A_TERMINAL if on_terminal() else 0) if show_rows is None else show_rows))
+    show_result(result, form, (ROWS_ON_A_TERMINAL if on_terminal() else 0) if show_rows is None else show_rows)
     if outputs:
         show(output_lines(result, outputs), on_stderr=form != "text")
     return result.exit_status

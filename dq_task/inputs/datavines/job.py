@@ -45,7 +45,7 @@ def read_datavines_job(
         for item in _items(job)
     ]
     filed_under = _data_time(readers) or time
-    checks = [check for reader in readers for check in reader.checks()]
+    checks = [replace(check, written_at=problems.place(each.item.at)) for each in readers for check in each.checks()]
     if problems:
         raise problems.error()
 
