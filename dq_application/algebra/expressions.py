@@ -33,6 +33,7 @@ class Call:
     """`op` is Spark's name for a function or operator, or one of the planner's own:
 
     encode, decode: to and from the wire type. display: as error rows show it. stored: a column untouched.
+    as_printed: the double that has a float's digits.
     respelled: a cast of a file's text, given the style in which it is written and the name of its column.
     """
 
@@ -59,7 +60,10 @@ class Order:
 
 @dataclass(frozen=True)
 class Window:
-    """`args` are the function's arguments, then the partition keys, then one sort key for each of `orders`."""
+    """`args` are the function's arguments, then the partition keys, then one sort key for each of `orders`.
+
+    The planner's own `copies` repeats its row as many times as its argument says, and numbers them.
+    """
 
     op: str
     args: tuple[Expression, ...]

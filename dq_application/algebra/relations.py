@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Union
@@ -29,6 +30,13 @@ class Field:
     collation: str = ""
     computed: str = ""
     """The database's own SQL for it, if it is not stored at all."""
+    declared: str = ""
+    """Its type as the catalogue spells it."""
+
+    @property
+    def is_padded(self) -> bool:
+        """A CHAR, whose trailing spaces the database or `read` drops."""
+        return "RTRIM(" in self.read or bool(re.fullmatch(r"(char|character|bpchar)(\(.*\))?", self.declared))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +81,8 @@ class Select:
     where: tuple[Expression, ...] = ()
     order_by: tuple[tuple[Expression, Order], ...] = ()
     limit: int | None = None
+    kept_as: str = ""
+    """Why the planner should work out its rows once, for all that read them."""
 
     @property
     def outputs(self) -> tuple[Column, ...]:
@@ -85,7 +95,8 @@ class Select:
     @property
     def is_plain(self) -> bool:
         """Each row comes from one row of the source, whatever the others hold."""
-        return self.limit is None and not self.order_by and not has(Window, *(value for _, value in self.columns))
+        is_whole = self.limit is None and not self.order_by and not self.kept_as
+        return is_whole and not has(Window, *(value for _, value in self.columns))
 
 
 @dataclass(frozen=True)

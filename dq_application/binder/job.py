@@ -23,7 +23,17 @@ from dq_application.errors import (
     UnsupportedError,
     nearest,
 )
-from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job, Reader, ReportWriter, Writer, without_view
+from dq_application.job.model import (
+    Diff,
+    FileReader,
+    FileWriter,
+    JdbcReader,
+    Job,
+    Reader,
+    ReportWriter,
+    Writer,
+    without_view,
+)
 from dq_application.sql.parsing import SPARK, bare, parse_expression, parse_query
 
 
@@ -68,6 +78,8 @@ class JobBinder:
             if transformer.tmp_table:
                 self._views[transformer.tmp_table.lower()] = self._union(transformer.input_tables)
             self._last = self._query(transformer.sql, transformer.output_table)
+            if transformer.diff:
+                self._last = self._diff(self._last, transformer.diff)
             self._views[transformer.output_table.lower()] = self._last
         self._inputs = [self._input(writer) for writer in job.writers]
 
@@ -94,6 +106,12 @@ class JobBinder:
         queries = (exp.select("*").from_(exp.table_(name, quoted=True)) for name in names)
         union = reduce(lambda a, b: exp.union(a, b, distinct=False), queries)  # type: ignore[arg-type,return-value]
         return self._query(union.sql("spark"), "input_table")
+
+    def _diff(self, source: _Pending, diff: Diff) -> _Pending:
+        from dq_application.binder.diffs import bind_diff
+
+        target = self._union((diff.target,))
+        return _Pending(lambda: bind_diff(self._context, diff, source.get(), target.get()))
 
     def _query(self, sql: str, owner: str) -> _Pending:
         try:

@@ -59,6 +59,7 @@ class WantedPartitions:
         """By a component that names it as its input, or takes whatever came before it."""
         job, last_reader = self._job, self._job.readers[-1].output_table
         inputs = [name for transformer in job.transformers for name in transformer.input_tables]
+        inputs += [transformer.diff.target for transformer in job.transformers if transformer.diff]
         inputs += [last_reader for first in job.transformers[:1] if first.tmp_table and not first.input_tables]
         for writer in job.writers:
             if isinstance(writer, FileWriter) or not (isinstance(writer, ReportWriter) or writer.sql):

@@ -85,7 +85,8 @@ class ClickHouseDialect(WarehouseDialect):
             f"SELECT name, type FROM system.columns WHERE {place} AND table = {self.text(picked[-1])}"
             " AND default_kind <> 'EPHEMERAL' AND type NOT LIKE 'AggregateFunction%' ORDER BY position"
         )
-        return Scan(table, self.qualified(picked), tuple(_field(*row) for row in columns), self.database, own_filter)
+        fields = tuple(replace(_field(name, declared), declared=declared) for name, declared in columns)
+        return Scan(table, self.qualified(picked), fields, self.database, own_filter)
 
     def query(self, relation: Relation) -> str:
         if isinstance(relation, (Select, Group)) and isinstance(scan := relation.source, Scan) and scan.own_filter:

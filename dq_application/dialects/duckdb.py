@@ -62,6 +62,7 @@ _GIVING_INTEGERS = (
 class DuckDbDialect(EngineDialect):
     name = "DuckDB"
     raise_error = "ERROR"
+    copies = "UNNEST(RANGE(CAST({} AS BIGINT)))"
     type_names: ClassVar[dict[Kind, str]] = {
         **{kind: kind.value.upper() for kind in Kind},
         Kind.TEXT: "VARCHAR",

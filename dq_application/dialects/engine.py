@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, ClassVar
 
-from dq_application.algebra.expressions import Call
+from dq_application.algebra.expressions import Call, Window
 from dq_application.algebra.types import TEXT, Kind, Type
 from dq_application.algebra.wire import ZERO_DATE
 from dq_application.dialects.base import SPREADS, Dialect, Scope, constant
@@ -23,6 +23,8 @@ class EngineDialect(Dialect):
         **{op: op.upper() for op in (*SPREADS, *_OVER_WINDOWS)},
     }
     raise_error: ClassVar[str]
+    copies: ClassVar[str]
+    """In a select list, it repeats the row {} times."""
     from_hex: ClassVar[str] = "UNHEX"
 
     def own_complaint(self, message: str) -> str:
@@ -41,6 +43,14 @@ class EngineDialect(Dialect):
         sql = super().literal(value, type_)
         is_untyped = value is None or (type_.is_integer and type_.kind is not Kind.INT)
         return f"CAST({sql} AS {self.type_name(type_)})" if is_untyped else sql
+
+    def _window(self, node: Window, scope: Scope) -> str:
+        if node.op == "copies":
+            return self.copies.format(self.expression(node.args[0], scope))
+        return super()._window(node, scope)
+
+    def _write_as_printed(self, node: Call, scope: Scope) -> str:
+        return f"CAST(CAST({self.expression(node.args[0], scope)} AS {self.type_name(TEXT)}) AS DOUBLE)"
 
     def _write_decode(self, node: Call, scope: Scope) -> str:
         wire, column = self.expression(node.args[0], scope), constant(node.args[1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dq_application.algebra import types
 from dq_application.algebra.relations import Field
@@ -39,7 +39,8 @@ def describe_table(ask: Ask, table: str) -> Description:
         elif name and declared and name != "# col_name":
             columns[name] = declared.lower()
     partitions = sections.get("# Partition Information") or sections.get("# Partition Transform Information") or {}
-    return Description(tuple(map(_field, sections[""], sections[""].values())), tuple(partitions))
+    fields = (replace(_field(name, declared), declared=declared) for name, declared in sections[""].items())
+    return Description(tuple(fields), tuple(partitions))
 
 
 def _field(name: str, declared: str) -> Field:

@@ -244,4 +244,5 @@ def _field(column: Sequence[Any], enforced: bool, has_one_key: bool) -> Field:
         unique=has_one_key and key == "PRI" and (type_.is_exact or is_text),
         length=length,
         collation=(collation or "") if is_text else "",
+        declared=declared,
     )

@@ -183,4 +183,5 @@ def _field(row: Sequence[Any]) -> Field:
         nullable=not int(not_null),
         unique=bool(int(unique)) and (read == "{}" or is_text or base == "uuid"),
         collation=collation if is_text else "",
+        declared=declared,
     )

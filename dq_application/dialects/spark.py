@@ -28,6 +28,7 @@ class SparkDialect(EngineDialect):
     quote = "`"
     null_safe_equal = "<=>"
     raise_error = "RAISE_ERROR"
+    copies = "EXPLODE(SEQUENCE(1L, {}))"
     joins: ClassVar[dict[str, str]] = {"semi": "LEFT SEMI", "anti": "LEFT ANTI"}
     type_names: ClassVar[dict[Kind, str]] = {**{kind: kind.value.upper() for kind in Kind}, Kind.INSTANT: "TIMESTAMP"}
     aggregates: ClassVar[dict[str, str]] = {**EngineDialect.aggregates, "percentile": "PERCENTILE", "bit_or": "BIT_OR"}

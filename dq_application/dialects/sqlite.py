@@ -58,9 +58,9 @@ class SqliteDialect(DatabaseDialect):
             column: type_ for (column, type_, _), fits in reversed(list(zip(trials, verdicts))) if str(fits) != "0"
         }
         fields = tuple(
-            Field(column, found[column])
+            Field(column, found[column], declared=declared)
             if column in found
-            else Field(column, types.TEXT, "{}" if _is_text(declared) else _AS_TEXT)
+            else Field(column, types.TEXT, "{}" if _is_text(declared) else _AS_TEXT, declared=declared)
             for column, declared in columns
         )
         return Scan(table, sql, fields, self.database, own_filter)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from dq_application.algebra import types
@@ -72,7 +73,7 @@ class StarRocksDialect(WarehouseDialect):
         found = [(*place, row[0]) for row in ask(f"SHOW TABLES FROM {self.qualified(place)}")]
         names = find_table(self.database, table, found)
         fields = tuple(
-            _field(column, self._with_sizes(ask, names, column, declared))
+            replace(_field(column, self._with_sizes(ask, names, column, declared)), declared=declared)
             for column, declared, *_ in ask(f"DESC {self.qualified(names)}")
             if type_parts(declared)[0] not in _SKETCHES
         )

@@ -75,7 +75,8 @@ class TrinoDialect(WarehouseDialect):
         if not columns:
             find_table(self.database, table, ask(f"SELECT table_name FROM {facts}.tables WHERE {place}"))
             raise QueryError(f"the user may not see any column of {table} in {self.database}")
-        return Scan(table, self.qualified(parts), tuple(_field(*row) for row in columns), self.database, own_filter)
+        fields = tuple(replace(_field(name, declared), declared=declared) for name, declared in columns)
+        return Scan(table, self.qualified(parts), fields, self.database, own_filter)
 
     def time_literal(self, value: Any, type_: Type) -> str:
         if type_.kind is Kind.INSTANT:

@@ -40,7 +40,7 @@ class WarehouseDialect(DatabaseDialect):
     )
 
     def query(self, relation: Relation) -> str:
-        if isinstance(relation, SetOperation):
+        if isinstance(relation, SetOperation) and relation.op != "UNION ALL":
             raise UnsupportedError(relation.op)
         if isinstance(relation, Select) and relation.order_by:
             raise UnsupportedError("ORDER BY")
@@ -67,6 +67,8 @@ class WarehouseDialect(DatabaseDialect):
         return f"CAST({value:.17e} AS {self.type_name(type_)})"
 
     def comparable(self, node: Expression, scope: Scope) -> str:
+        if isinstance(node, Call) and node.op == "stored":
+            return self.expression(node, scope)
         # To Spark, NaN equals itself and is larger than any other number.
         if node.type.is_float or node.type.kind in (Kind.BINARY, Kind.NESTED, Kind.NULL):
             raise UnsupportedError(f"comparing values of type {node.type}")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Collection
+from copy import copy
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus, unquote_plus
@@ -15,6 +17,7 @@ from dq_application.job.locations import KEYS_ELSEWHERE, holds_password
 from dq_application.job.model import (
     CONDITION_PREFIX,
     FILE_FORMATS,
+    Diff,
     FileReader,
     FileWriter,
     HiveReader,
@@ -85,6 +88,13 @@ class _Config:
         self.where = f"{where}.config"
         self.values: dict[str, Any] = component["config"]
         self.type = _choice(f"{where}.type", _text(component.get("type")), types)
+
+    def part(self, key: str) -> _Config:
+        if not isinstance(self.values[key], dict):
+            raise InvalidJobError(f"{self.where}.{key} must be an object")
+        part = copy(self)
+        part.where, part.values = f"{self.where}.{key}", self.values[key]
+        return part
 
     def optional(self, key: str) -> str:
         return _text(self.values.get(key)).strip()
@@ -176,7 +186,22 @@ def _transformer(config: _Config) -> Transformer:
         config.required("sql"),
         config.names("input_table"),
         config.optional("tmp_table"),
+        _diff(config) if config.optional("diff") else None,
     )
+
+
+def _diff(transformer: _Config) -> Diff:
+    config = transformer.part("diff")
+    lists = ("key", "columns", "ignored", "shown", "merged", "masked", "must_mask")
+    fields: dict[str, Any] = {key: config.names(key) for key in lists}
+    fields |= {key: config.options(key) for key in ("renamed", "tolerances")}
+    diff = Diff(config.required("target"), tolerance=config.optional("tolerance"), **fields)
+    if not diff.key:
+        raise InvalidJobError(f"{config.where}.key is missing")
+    amounts = [diff.tolerance or "0", *(amount for _, amount in diff.tolerances)]
+    if not all(re.fullmatch(r"[0-9]{1,37}(\.[0-9]{1,37})?", amount) for amount in amounts):
+        raise InvalidJobError(f"{config.where}: a tolerance must be a number such as 0.01")
+    return diff
 
 
 def _writer(config: _Config) -> Writer:
@@ -219,6 +244,10 @@ _TYPES: dict[type, str] = {
 
 
 def _component(component: Reader | Transformer | Writer, with_secrets: bool) -> dict[str, Any]:
+    return {"type": _TYPES[type(component)], "config": _config_of(component, with_secrets)}
+
+
+def _config_of(component: Reader | Transformer | Writer | Diff, with_secrets: bool) -> dict[str, Any]:
     config: dict[str, Any] = {}
     for key, value in vars(component).items():
         if isinstance(value, Database):
@@ -229,11 +258,12 @@ def _component(component: Reader | Transformer | Writer, with_secrets: bool) -> 
         elif key == "options":
             prefix = "jdbc" if isinstance(component, JdbcReader) else "options"
             config.update({f"{prefix}.{option}": setting for option, setting in value})
-        elif key == "conditions":
+        elif isinstance(value, Diff):
+            config[key] = _config_of(value, with_secrets)
+        elif key in ("conditions", "renamed", "tolerances"):
             config[key] = dict(value)
         elif key == "input_tables":
             config["input_table"] = ",".join(value)
         else:
             config[key] = list(value) if isinstance(value, tuple) else value
-    config = {key: value for key, value in config.items() if value is not False and value not in (None, "", [], {})}
-    return {"type": _TYPES[type(component)], "config": config}
+    return {key: value for key, value in config.items() if value is not False and value not in (None, "", [], {})}

@@ -19,6 +19,7 @@ FILE_FORMATS = ("parquet", "orc", "avro", "csv", "json", "xlsx")
 
 MASK = "***"
 CONDITION_PREFIX = "dq_breaks_"
+DIFF_KIND, DIFF_COLUMNS = "diff_kind", "diff_columns"
 
 Options = tuple[tuple[str, str], ...]
 
@@ -62,12 +63,43 @@ class FileReader:
 
 
 @dataclass(frozen=True)
+class Diff:
+    """Gives the rows that are `missing` from `target`, `extra` in it or `changed`, as DIFF_KIND says.
+
+    Each has the key, DIFF_KIND, the names of the changed columns as DIFF_COLUMNS, and then `source_x` and `target_x`
+    for each other column x. Names are the source's, unless it says otherwise.
+    """
+
+    target: str
+    """A view."""
+    key: tuple[str, ...]
+    columns: tuple[str, ...] = ()
+    """By default all, and both sides must have the same."""
+    ignored: tuple[str, ...] = ()
+    """Of either side."""
+    renamed: Options = ()
+    """The target's name for each."""
+    tolerance: str = ""
+    """By how much numbers may differ, in the columns that `tolerances` lacks."""
+    tolerances: Options = ()
+    shown: tuple[str, ...] = ()
+    """The columns whose two values it gives. By default, all that it compares."""
+    merged: tuple[str, ...] = ()
+    """Compared too, and given beside the key: the source's value, or for an extra row the target's."""
+    masked: tuple[str, ...] = ()
+    must_mask: tuple[str, ...] = ()
+    """Both as for a FileWriter. Either side's name masks both values."""
+
+
+@dataclass(frozen=True)
 class Transformer:
     output_table: str
     sql: str
     input_tables: tuple[str, ...] = ()
     """Their union, or by default the previous result, is visible as `tmp_table`."""
     tmp_table: str = ""
+    diff: Diff | None = None
+    """The result is then how the rows of `sql`, the source, differ from another view's."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +145,7 @@ class ReportWriter:
     sql: str
     name: str = ""
     columns_only: bool = False
-    """Read no data, and hand back the `name`, `type` and `length` of each of the query's columns."""
+    """Read no data, and hand back each column's `name`, Spark `type`, `length`, and type as `declared`."""
 
 
 Reader = Union[JdbcReader, HiveReader, FileReader]

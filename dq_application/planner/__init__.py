@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dq_application.dialects.engine import EngineDialect
 from dq_application.planner.bad_rows import share_bad_rows
 from dq_application.planner.constraints import use_constraints
+from dq_application.planner.keeping import keep_marked
 from dq_application.planner.placement import place
 from dq_application.planner.pruning import pruned
 from dq_application.planner.repeats import narrow_repeats
@@ -18,6 +19,7 @@ from dq_application.planner.warehouses import DialectOf, Warehouses
 def make_plan(goals: Sequence[Goal], engine: EngineDialect, dialect_of: DialectOf, numbers: Iterator[int]) -> Plan:
     """Steps are named with `numbers`, so that several plans can share one engine."""
     plan = Plan.for_goals(goals, numbers)
+    keep_marked(plan)
     plan.rewrite(use_constraints)
     share_bad_rows(plan)
     plan.rewrite(pruned)

@@ -18,7 +18,8 @@ HEADER = (("header", "true"),)
 
 def error_row_writer(selections: Selections, config: Config, view: str, path: str, limit: int | None) -> FileWriter:
     check = selections.check
-    are_whole = not isinstance(check.measure, measures.RepeatedValues)
+    # A diff picks and masks its own columns.
+    are_whole = not isinstance(check.measure, measures.RepeatedValues | measures.DifferingRows)
     if are_whole and check.error_columns:
         view = selections.views.define("shown_rows", select(*map(column, check.error_columns), source=view))
     return FileWriter(

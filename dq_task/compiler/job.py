@@ -29,7 +29,7 @@ from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
 from dq_task.compiler.views import Views, spark_sql
 from dq_task.errors import Mistake, MistakesError
-from dq_task.rules.measures import ColumnList, Survey
+from dq_task.rules.measures import ColumnList, DifferingRows, Survey
 
 if TYPE_CHECKING:
     from dq_task.config import Config
@@ -101,7 +101,7 @@ def compile_into(folders: Sequence[str], file: CheckFile, config: Config, error_
         if path:
             rows = add(error_row_writer(selections, config, statistic.bad_rows, path, error_rows))
         counterpart = report(facts_sql(statistic.counterpart)) if statistic.counterpart else None
-        if isinstance(measure, Survey | ColumnList):
+        if isinstance(measure, Survey | ColumnList | DifferingRows):
             listing = report(spark_sql(listing_query(selections, measure)), isinstance(measure, ColumnList))
         groups = tuple(report(spark_sql(query)) for query in group_queries(selections)) if check.grouping else ()
         return CheckWriters(result, history, facts, rows, folder, counterpart, listing, groups)

@@ -1,4 +1,4 @@
-"""The query for the few rows that a rule assesses by itself. Each row starts with the columns of `group_by`."""
+"""The query for the few rows behind a verdict that says more than a number. Each starts with the group's key."""
 
 from __future__ import annotations
 
@@ -6,13 +6,17 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from dq_application.job.model import DIFF_KIND
 from dq_task.compiler.selections import Selections, grouped
 from dq_task.compiler.views import Views, select
-from dq_task.rules.measures import SLICES, ColumnList, Survey
+from dq_task.rules.measures import SLICES, ColumnList, DifferingRows, Survey
 from dq_task.rules.trees import call, case, column, count, is_null, literal
 
 
-def listing_query(selections: Selections, measure: Survey | ColumnList) -> exp.Select:
+def listing_query(selections: Selections, measure: Survey | ColumnList | DifferingRows) -> exp.Select:
+    if isinstance(measure, DifferingRows):
+        kinds = [*selections.group_columns, column(DIFF_KIND)]
+        return grouped(selections.counted_rows(measure).select(*kinds, count(), append=False), kinds)
     if isinstance(measure, ColumnList):
         return selections.select(selections.check.table, exp.Star())
     width, views = len(selections.group_columns), selections.views

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from dq_application.job.model import Diff
 from dq_task.check import Check, Table
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views, select, view_table
@@ -58,6 +59,25 @@ class Selections:
                 rows = select(exp.Star(), source=view_table(candidates, SOURCE))
                 rows.append("joins", exp.Join(this=target, side="LEFT", kind="ANTI", on=match.copy()))
                 return rows
+            case measures.DifferingRows(diff):
+                return select(exp.Star(), source=self._differences(diff))
+
+    def _differences(self, diff: Diff) -> str:
+        check, tables = self.check, (self.check.table, self.target)
+        groups = check.grouping.columns if check.grouping else ()
+        masked = {name for table in tables for name in self.sources.sensitive_columns(table)}
+        theirs = {ours.lower(): other.lower() for ours, other in diff.renamed}
+        if secret := next((name for name in groups if masked & {name.lower(), theirs.get(name.lower())}), None):
+            raise ValueError(f"{secret} is sensitive in the target, and groups are recorded under their values")
+        diff = replace(
+            diff,
+            target=self.sources.filtered_view(self.target, check),
+            shown=check.error_columns,
+            merged=groups,
+            masked=tuple(sorted(masked)),
+            must_mask=tuple(name for table in tables for name in table.sensitive),
+        )
+        return self.views.define_diff(self.select(check.table, exp.Star()), diff)
 
 
 def grouped(query: exp.Select, keys: Sequence[exp.Expr]) -> exp.Select:

@@ -38,6 +38,7 @@ class Sources:
         self._csv_options = config.csv_options
         self._own = config.own_datasources
         self._file_reader = cache(file_reader)
+        self.sensitive_columns = config.sensitive_columns
 
     def view(self, table: Table, hidden: Collection[str] = ()) -> str:
         """A filter in the database's own SQL is applied here. One in Spark SQL is `condition`."""

@@ -10,7 +10,7 @@ from itertools import chain, count
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
 
-from dq_application.job.model import CONDITION_PREFIX, JdbcReader, Reader, Transformer
+from dq_application.job.model import CONDITION_PREFIX, Diff, JdbcReader, Reader, Transformer
 
 
 def spark_sql(tree: exp.Expr) -> str:
@@ -35,7 +35,7 @@ class Views:
     def __init__(self) -> None:
         self.readers: list[Reader] = []
         self.transformers: list[Transformer] = []
-        self._names: dict[Reader | str, str] = {}
+        self._names: dict[Reader | Transformer | str, str] = {}
         self._taken: set[str] = set()
 
     def read(self, stem: str, reader: Reader, hidden: Collection[str] = ()) -> str:
@@ -60,6 +60,13 @@ class Views:
             self._names[sql] = self._new_name(stem, hidden)
             self.transformers.append(Transformer(self._names[sql], sql))
         return self._names[sql]
+
+    def define_diff(self, source: exp.Expr, diff: Diff) -> str:
+        transformer = Transformer("", spark_sql(source), diff=diff)
+        if transformer not in self._names:
+            self._names[transformer] = self._new_name("differing_rows", ())
+            self.transformers.append(replace(transformer, output_table=self._names[transformer]))
+        return self._names[transformer]
 
     def _new_name(self, stem: str, hidden: Collection[str]) -> str:
         """In lower-case ASCII, and with an underscore, so that it is no keyword and never needs quotes."""

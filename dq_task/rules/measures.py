@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from dq_application.job.model import Diff
 from dq_application.job.report import Rows
 from dq_task.check import LAST_RUN, PastValue
 from dq_task.text import Phrase
@@ -74,6 +75,13 @@ class UnmatchedRows:
 
 
 @dataclass(frozen=True)
+class DifferingRows:
+    """How many rows are missing from the target, extra in it or changed. The compiler completes `diff`."""
+
+    diff: Diff
+
+
+@dataclass(frozen=True)
 class Query:
     """A value from the user's own SQL."""
 
@@ -136,13 +144,14 @@ class Survey:
 
 @dataclass(frozen=True)
 class ColumnList:
-    """The table's columns, which the rule itself assesses: each row has a name, a Spark type and a length."""
+    """The table's columns, which the rule itself assesses: each row has a name, a Spark type, a length and the
+    type as its catalogue declares it, if one does."""
 
     assess: Assess
     recall: int | None = LAST_RUN
 
 
-CountedRows = MatchingRows | BrokenCondition | RepeatedValues | UnmatchedRows
+CountedRows = MatchingRows | BrokenCondition | RepeatedValues | UnmatchedRows | DifferingRows
 Measure = RowCount | CountedRows | Aggregate | Query | QueryPair | Survey | ColumnList
 
 

@@ -8,7 +8,8 @@ from datetime import datetime
 
 from dq_task.check import Check, PastValue
 from dq_task.results import CheckResult, Outcome
-from dq_task.rules.measures import ColumnList, Survey
+from dq_task.rules.measures import Assessment, ColumnList, DifferingRows, Listing, Survey
+from dq_task.text import Phrase
 from dq_task.verdict.groups import judge_groups
 from dq_task.verdict.judge import judge
 from dq_task.verdict.measurement import Measurement
@@ -25,6 +26,8 @@ def decide(
         return judge_groups(
             check, measured, time, history, lambda one, group, past: decide(one, group, time, past, store)
         )
+    if isinstance(check.measure, DifferingRows):
+        return judge(check, measured, time, history, store, Assessment(measured.actual, _kinds(measured.listing)))
     if measured.error is not None or not isinstance(check.measure, Survey | ColumnList):
         return judge(check, measured, time, history, store)
 
@@ -38,3 +41,10 @@ def decide(
     result = judge(check, replace(measured, actual=found.actual), time, history, store, found)
     findings = found.findings if result.outcome is Outcome.FAILED or not found.explains_failure else None
     return replace(result, findings=findings, memory=found.memory if result.outcome is not Outcome.ERROR else None)
+
+
+def _kinds(differences: Listing) -> tuple[Phrase]:
+    sizes = dict(differences)
+    missing, extra, changed = (f"{sizes.get(kind, 0):,}" for kind in ("missing", "extra", "changed"))
+    english = f"{missing} missing from it, {extra} extra in it, {changed} changed"
+    return (Phrase(english, f"目标表缺少 {missing} 行，多出 {extra} 行，{changed} 行的值不同"),)

@@ -184,7 +184,7 @@ def _field(name: str, stored: Any) -> Field:
     if declared.startswith(("array", "map", "struct")):
         return Field(name, types.NESTED)
     if declared.startswith(("char", "varchar")):
-        return Field(name, types.TEXT, "RTRIM({})" if declared.startswith("char") else "{}")
+        return Field(name, types.TEXT, "RTRIM({})" if declared.startswith("char") else "{}", declared=declared)
     if declared.startswith("timestamp"):
         return (
             Field(name, types.INSTANT)
