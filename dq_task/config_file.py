@@ -10,6 +10,7 @@ from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, fie
 from dq_application.errors import nearest
 from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry, RoutesEntry
 from dq_task.config_entry import Entry, Unread
+from dq_task.days import Days, read_days
 from dq_task.errors import InputError, Mistake, MistakesError, Place, field_name
 from dq_task.inputs.documents import Location, MalformedError
 from dq_task.inputs.yaml_values import parse_yaml
@@ -86,6 +87,7 @@ class ConfigFile(Entry):
     error_rows: str = ""
     timezone: str = ""
     forms_from: str = ""
+    holidays: list[Annotated[Days, PlainValidator(read_days)]] = []
     include: list[str] = []
     alerts: dict[str, list[ChannelEntry]] = {}
     alert_routes: RoutesEntry = RoutesEntry.model_construct()
@@ -95,7 +97,7 @@ class ConfigFile(Entry):
     clusters: dict[str, ClusterEntry] = {}
     rules: dict[str, Annotated[Unread, PlainValidator(lambda values: Unread(values))]] = {}
 
-    @field_validator("include", mode="before")
+    @field_validator("include", "holidays", mode="before")
     @classmethod
     def _accept_one(cls, files: Any) -> Any:
         return [files] if isinstance(files, str) else files

@@ -71,6 +71,7 @@ CREATE TABLE dq_result (
     table_name VARCHAR(255) NOT NULL,
     scope TEXT NOT NULL,
     business_time DATETIME NOT NULL,
+    data_day DATE NOT NULL,
     outcome VARCHAR(16) NOT NULL,
     blocking BOOLEAN NOT NULL,
     actual TEXT,
@@ -132,6 +133,21 @@ CREATE TABLE dq_waiver (
 );
 
 CREATE INDEX dq_waiver_by_check ON dq_waiver (check_key);
+
+CREATE TABLE dq_exclusion (
+    id INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    run_id VARCHAR(32),
+    first_day DATE,
+    last_day DATE,
+    unique_codes TEXT NOT NULL,
+    run_name TEXT,
+    undoes INTEGER,
+    reason TEXT NOT NULL,
+    made_by TEXT NOT NULL,
+    created_at DATETIME NOT NULL,
+    PRIMARY KEY (id)
+);
 
 CREATE TABLE dq_alert (
     id INTEGER NOT NULL,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 from dq_application.errors import nearest
-from dq_task.check import FailWhen, Formula, Operator
+from dq_task.check import OUTSIDE_THE_BAND, FailWhen, Formula, Operator
 from dq_task.durations import read_seconds
 from dq_task.rules.fields import choose, exact_number
 
@@ -38,6 +38,8 @@ _BY_SPELLING = {text.replace(" ", ""): formula for text, formula in FORMULAS.ite
 
 def parse_fail_when(text: str, as_share: bool = False) -> FailWhen:
     """With `as_share`, the actual value is itself a percentage."""
+    if text.strip().lower() == "unusual":
+        return OUTSIDE_THE_BAND
     parts = _PARTS.fullmatch(text.strip())
     if not parts:
         raise ValueError("must be a formula, an operator and a number, such as `actual > 0` or `deviation > 20%`")

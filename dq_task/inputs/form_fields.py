@@ -98,7 +98,7 @@ class Judgement(_Part):
 
 
 class Expectation(_Part):
-    comparison_type: Annotated[Comparison, _code(_in_words(*list(Comparison)[1:]))]
+    comparison_type: Annotated[Comparison, _code(_in_words(*list(Comparison)[Comparison.FIXED : Comparison.EARLIER]))]
 
 
 class FixedValue(_Part):

@@ -8,17 +8,20 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator, ValidationInfo
 
-from dq_task.check import Check, Comparison, FailWhen, Formula, Operator
+from dq_task.check import OUTSIDE_THE_BAND, Check, Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.fail_when import parse_fail_when, percent_notes
 from dq_task.inputs.suite_fields import Part, Truth
-from dq_task.rules.fields import choose, exact_number, filled, is_number, read_with
-from dq_task.rules.measures import CountedRows
+from dq_task.rules.fields import WholeNumber, choose, exact_number, filled, is_number, read_with
+from dq_task.rules.measures import CountedRows, counts_bad_rows
 
 COMPARISONS = {
     comparison.name.lower(): comparison
     for comparison in Comparison
     if comparison > Comparison.FIXED and comparison is not Comparison.EARLIER
 }
+
+BAND_SIDES = ("both", "below", "above")
+LONGEST_LAG = 366
 
 _SIGNS = {Operator.GREATER: 1, Operator.AT_LEAST: 1, Operator.LESS: -1, Operator.AT_MOST: -1}
 
@@ -35,6 +38,12 @@ def _expected(text: str) -> Decimal | Comparison:
     return COMPARISONS[choose(text, COMPARISONS, "a number or a known expected value")]
 
 
+def _band_width(text: str) -> float:
+    if not (is_number(text) and 0.1 <= float(text) <= 10):
+        raise ValueError("must be a number from 0.1 to 10: 2 makes the band twice as wide")
+    return float(text)
+
+
 def _condition(value: Any, info: ValidationInfo) -> FailWhen:
     return parse_fail_when(filled(value, info), as_share=bool((info.data or {}).get("as_share")))
 
@@ -46,12 +55,18 @@ class Judgement(Part):
     alert_when: Annotated[FailWhen | None, PlainValidator(_condition)] = None
     on_failure: Annotated[str, read_with(lambda text: choose(text, ("block", "alert"), "a strategy"))] = "block"
     allow_empty: Truth = False
+    band_side: Annotated[str | None, read_with(lambda text: choose(text, BAND_SIDES, "a side"))] = None
+    band_width: Annotated[float | None, read_with(_band_width)] = None
+    data_lag: WholeNumber | None = None
 
     def applied_to(self, check: Check, default: FailWhen | None, written: dict[str, Any]) -> Check:
         """`default` is the rule's own `fail_when`. A check with a counterpart has its expected value already."""
         conditions = self._conditions(check, default)
         self._refuse_wrong_units(check, conditions)
+        self._refuse_idle_band(conditions)
         expected = self._expectation(check, conditions)
+        if (self.data_lag or 0) > LONGEST_LAG:
+            raise JudgementError("data_lag", f"must be a number of days up to {LONGEST_LAG}")
         notes = (note for key, each in conditions.items() for note in percent_notes(each, str(written.get(key, "%"))))
         check = replace(
             check,
@@ -62,6 +77,9 @@ class Judgement(Part):
             fixed_value="" if isinstance(expected, Comparison) else format(expected or Decimal(0), "f"),
             blocks=self.on_failure == "block" and "fail_when" in conditions,
             allow_empty=self.allow_empty,
+            band_side=self.band_side or ("above" if counts_bad_rows(check.measure) else "both"),
+            band_width=self.band_width or 1,
+            data_lag=self.data_lag,
             notes=(*check.notes, *notes),
         )
         if check.hides_value and check.comparison.uses_history:
@@ -70,8 +88,9 @@ class Judgement(Part):
 
     def _conditions(self, check: Check, default: FailWhen | None) -> dict[str, FailWhen]:
         """By their keys, the graver first."""
-        if self.alert_when and default and (default.operator, default.threshold) == (Operator.GREATER, 0):
-            default = None  # it allows nothing, and would block wherever alert_when only alerts
+        # A rule's own limit, such as a tolerance, stands. One that allows nothing gives way to what the check says.
+        if default is None or (default.operator, default.threshold) == (Operator.GREATER, 0):
+            default = None if self.alert_when else OUTSIDE_THE_BAND if self.expected is Comparison.USUAL else default
         fail_when, alert_when = self.fail_when or default, self.alert_when
         if not (fail_when or alert_when):
             example = "deviation > 30%" if check.counterpart else "actual < 1"
@@ -92,6 +111,14 @@ class Judgement(Part):
             )
         if self.as_share and isinstance(self.expected, Comparison) and not self.expected.uses_history:
             raise JudgementError("expected", "is a count of rows, and with as_share the actual value is a percentage")
+
+    def _refuse_idle_band(self, conditions: dict[str, FailWhen]) -> None:
+        user = next((key for key, each in conditions.items() if each.formula is Formula.UNUSUAL), None)
+        if user and self.expected is not Comparison.USUAL:
+            raise JudgementError(user, "`unusual` needs `expected: usual`")
+        if not user and (self.band_side or self.band_width):
+            complaint = "would be ignored; it needs `expected: usual`, with no threshold or with `unusual` as one"
+            raise JudgementError("band_side" if self.band_side else "band_width", complaint)
 
     def _expectation(self, check: Check, conditions: dict[str, FailWhen]) -> Decimal | Comparison | None:
         user = next((key for key, each in conditions.items() if each.formula.uses_expected), None)

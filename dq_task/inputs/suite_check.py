@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from dq_task.config import Config
 
 TABLE_KEYS = (*Datasource.model_fields, *Rows.model_fields)
-DEFAULT_KEYS = (*TABLE_KEYS, "on_failure", "allow_empty", "series", "tags", "error_columns", *AUDIENCE_KEYS)
+DEFAULT_KEYS = (*TABLE_KEYS, "on_failure", "allow_empty", "data_lag", "series", "tags", "error_columns", *AUDIENCE_KEYS)
 """Those that may be given once for many checks."""
 CHECK_KEYS = (
     *Labels.model_fields,
@@ -103,12 +103,13 @@ class _Reader:
         if comparer and not counterpart:
             return None
 
-        series = self._series(kind, measuring)
+        series = self._series(kind, measuring, judgement.as_share)
         check = replace(
             check,
             name=labels.name or self._default_name(comparer, rule, check),
             comparison=comparer.comparison if comparer else Comparison.FIXED,
             counterpart=counterpart,
+            earlier_time=comparer.earlier(self.placeholders.time) if isinstance(comparer, Fluctuation) else None,
             target=counterpart.table if counterpart and isinstance(comparer, Compare) else check.target,
             hides_value=check.hides_value or bool(counterpart and counterpart.hides_value),
             audience=audience,
@@ -228,10 +229,11 @@ class _Reader:
             self._refuse("error_columns", "would be ignored, since this check's error rows are not rows of the table")
         return tuple(labels.error_columns)
 
-    def _series(self, kind: type[Rule], measuring: type[Rule]) -> Series:
+    def _series(self, kind: type[Rule], measuring: type[Rule], as_share: bool) -> Series:
         values = self.entry.values
         keys = ("datasource", "table", "filter", "rule", "series", "group_by")
-        identity = {key: values.get(key) for key in (*keys, *kind.measuring_keys(), *measuring.measuring_keys())}
+        identity = {key: values.get(key) for key in keys} | kind.identity(values) | measuring.identity(values)
+        identity["as_share"] = as_share or None
         if kind.has_target or measuring.has_target:
             identity["target"] = {"datasource": values["datasource"], **values["target"], "sensitive": None}
         return Series(suite_code(identity, self.placeholders), statistics_name=kind.name)

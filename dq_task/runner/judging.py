@@ -20,6 +20,7 @@ from dq_task.verdict.decision import decide
 from dq_task.verdict.measurement import read_measurement
 
 _PART = "part-00000.csv"
+_LEFT_OUT = "Holidays and excluded runs are no part of a baseline."
 
 
 def judge_all(
@@ -27,10 +28,15 @@ def judge_all(
 ) -> tuple[CheckResult, ...]:
     checks, time, limit = attempt.file.checks, attempt.time, attempt.error_row_limit
     results = []
-    for check, writers, history in zip(checks, attempt.compiled.writers, store.history(checks, time), strict=True):
+    omissions = store.omissions(checks, attempt.config.entries.holidays)
+    histories = store.history(checks, time, omissions)
+    for check, writers, history in zip(checks, attempt.compiled.writers, histories, strict=True):
+        check = replace(check, excuse=omissions.excuse(check, attempt.file.name, time))
         check = replace(check, notes=(*check.notes, *report.notes(writers.positions)))
         measured = read_measurement(check, report, writers, limit)
         result = decide(check, measured, time, history, str(attempt.config.store))
+        if result.outcome is Outcome.NO_BASELINE and check.reads_history and omissions.of(check):
+            result = replace(result, check=replace(result.check, notes=(*check.notes, _LEFT_OUT)))
         if result.findings and result.findings.values and limit != 0:
             result = _with_findings_written(result, result.findings, writers.folder, limit, storage)
         results.append(result)

@@ -52,7 +52,7 @@ def waive(
         add_waiver(connection, check, waiver)
         return check
 
-    with _opened(config) as store:
+    with opened_store(config) as store:
         check = store.transact(record)
     ended = Phrase(f"waiver ended by {waiver.by}: {waiver.reason}", f"豁免已由 {waiver.by} 撤销：{waiver.reason}")
     news = waiver.described() if until else ended
@@ -61,11 +61,11 @@ def waive(
 
 
 def list_waivers(config: Config) -> list[Waived]:
-    with _opened(config) as store:
+    with opened_store(config) as store:
         return list(store.transact(partial(waivers_in_force, zone=config.timezone)).values())
 
 
-def _opened(config: Config) -> closing[Store]:
+def opened_store(config: Config) -> closing[Store]:
     config.make_home(config.store.name)
     return closing(Store(config.store))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -12,19 +12,23 @@ from sqlalchemy import Connection, Row, select
 
 from dq_task.check import Check, PastValue
 from dq_task.results import Outcome
+from dq_task.store.exclusions import OCCASION, occasion_of
 from dq_task.store.memories import read_memories
-from dq_task.store.tables import NAME_LENGTH, results, upstream_history, upstream_results
+from dq_task.store.tables import NAME_LENGTH, results, runs, upstream_history, upstream_results
 from dq_task.store.upstream import STATES
 from dq_task.verdict.baselines import window
+from dq_task.verdict.omissions import Occasion, Omissions, data_lag
 
 
-def read_history(connection: Connection, checks: Sequence[Check], time: datetime) -> list[list[PastValue]]:
+def read_history(
+    connection: Connection, checks: Sequence[Check], time: datetime, omissions: Omissions
+) -> list[list[PastValue]]:
     """Each check's series, in the order recorded. One pass serves all, as DolphinScheduler's table has no index."""
     keys = [_series_key(check) for check in checks]
     series: dict[tuple[str, str] | None, list[PastValue]] = {key: [] for key in keys}
-    codes = {key[0] for key in keys if key}
-    if codes:
-        windows = [window(check.comparison, time) for check in checks if check.comparison.uses_history]
+    lags = {key: data_lag(check, time) for check, key in zip(checks, keys, strict=True) if key}
+    if codes := {code for code, _ in lags}:
+        windows = [window(check.comparison, time) for check, key in zip(checks, keys, strict=True) if key]
         start, end = min(start for start, _ in windows), max(end for _, end in windows)
         rows = _history_rows(connection, codes, start, end)
         details = _details(connection, codes, start, end)
@@ -33,11 +37,17 @@ def read_history(connection: Connection, checks: Sequence[Check], time: datetime
         for row in rows:
             if (key := (row.unique_code, row.statistics_name)) in series and math.isfinite(row.statistics_value):
                 detail = details.get((row.id, row.unique_code, row.data_time))
-                series[key].append(_past_value(row, detail, failed_tasks))
+                if not (omissions and omissions.why(_occasion(row, detail, lags[key]))):
+                    series[key].append(_past_value(row, detail, failed_tasks))
     return [
-        series[key] if check.recall is None else read_memories(connection, check, time)
+        series[key] if check.recall is None else read_memories(connection, check, time, omissions.of(check))
         for check, key in zip(checks, keys, strict=True)
     ]
+
+
+def _occasion(row: Row[Any], detail: Row[Any] | None, lag: timedelta) -> Occasion:
+    """A run of the scheduler's own is taken to have lagged as this one does."""
+    return occasion_of(detail) if detail else Occasion(row.unique_code, row.data_time, row.data_time.date() - lag)
 
 
 def _series_key(check: Check) -> tuple[str, str] | None:
@@ -59,9 +69,8 @@ def _history_rows(connection: Connection, codes: Collection[str], start: datetim
 def _details(connection: Connection, codes: Collection[str], start: datetime, end: datetime) -> dict[Any, Any]:
     """Matched here, not by a join: the tables' collations may differ. An id alone may have been used again."""
     ours = results.c
-    query = select(
-        ours.history_id, ours.unique_code, ours.business_time, ours.actual, ours.outcome, ours.parameters
-    ).where(ours.unique_code.in_(codes), ours.business_time >= start, ours.business_time < end)
+    query = select(*OCCASION, ours.history_id, ours.actual, ours.outcome, ours.parameters).join_from(results, runs)
+    query = query.where(ours.unique_code.in_(codes), ours.business_time >= start, ours.business_time < end)
     return {(row.history_id, row.unique_code, row.business_time): row for row in connection.execute(query)}
 
 

@@ -13,6 +13,7 @@ from dq_task.caller import caller
 from dq_task.results import CheckResult, Outcome, RunResult, exact_json
 from dq_task.store import tables, upstream
 from dq_task.store.rows import insert_all, insert_one, microseconds, naive
+from dq_task.verdict.omissions import data_lag
 
 
 def write_run(connection: Connection, run: RunResult) -> None:
@@ -24,6 +25,7 @@ def write_run(connection: Connection, run: RunResult) -> None:
             "run_id": run.id,
             "check_number": number,
             "business_time": naive(run.time),
+            "data_day": run.time.date() - data_lag(result.check, run.time),
             "check_key": result.check.key(run.name),
         }
         | _result_row(result)

@@ -18,6 +18,7 @@ from dq_task.store.errors import StoreError
 from dq_task.store.history import read_history
 from dq_task.store.records import write_run
 from dq_task.store.schema import ensure_schema
+from dq_task.verdict.omissions import Omissions
 
 T = TypeVar("T")
 
@@ -36,10 +37,12 @@ class Store:
                 self.close()
                 raise
 
-    def history(self, checks: Sequence[Check], time: datetime) -> list[list[PastValue]]:
+    def history(
+        self, checks: Sequence[Check], time: datetime, omissions: Omissions | None = None
+    ) -> list[list[PastValue]]:
         """For each check, the past values that its baseline may need."""
         with self._explaining_faults(), self._engine.connect() as connection:
-            return read_history(connection, checks, time)
+            return read_history(connection, checks, time, omissions or Omissions())
 
     def record(self, run: RunResult, still_wanted: Callable[[], bool] = lambda: True) -> None:
         """All of the run or none of it. `still_wanted` is asked last, for a caller that may have stopped waiting."""

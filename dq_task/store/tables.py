@@ -5,6 +5,7 @@ from __future__ import annotations
 from sqlalchemy import (
     Boolean,
     Column,
+    Date,
     DateTime,
     Double,
     ForeignKey,
@@ -107,6 +108,7 @@ results = _table(
     Column("table_name", String(NAME_LENGTH), nullable=False),
     Column("scope", LONG_TEXT, nullable=False),
     Column("business_time", TIME, nullable=False),
+    Column("data_day", Date, nullable=False),  # the one that is looked up among the holidays
     Column("outcome", String(16), nullable=False),
     Column("blocking", Boolean, nullable=False),
     Column("actual", Text),  # as text, since no numeric type that all three databases have keeps every digit
@@ -165,6 +167,22 @@ waivers = _table(
     Column("created_at", TIME, nullable=False),
     Column("expires_at", TIME, nullable=False),
     Index("dq_waiver_by_check", "check_key"),
+)
+
+# An exclusion is ended by a row that `undoes` it.
+exclusions = _table(
+    "dq_exclusion",
+    Column("id", Integer, primary_key=True),
+    Column("subject", LONG_TEXT, nullable=False),
+    Column("run_id", String(32)),
+    Column("first_day", Date),
+    Column("last_day", Date),
+    Column("unique_codes", LONG_TEXT, nullable=False),
+    Column("run_name", LONG_TEXT),
+    Column("undoes", Integer),
+    Column("reason", LONG_TEXT, nullable=False),
+    Column("made_by", Text, nullable=False),
+    Column("created_at", TIME, nullable=False),
 )
 
 # Times are microseconds since 1970.

@@ -12,8 +12,10 @@ from dq_application.job.database import Database
 from dq_task.background import in_background
 from dq_task.check import Check, PastValue
 from dq_task.crashes import describe_crash
+from dq_task.days import Days
 from dq_task.results import RunResult
 from dq_task.store.errors import StoreError
+from dq_task.verdict.omissions import Omissions
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -44,11 +46,22 @@ class TimedStore:
         self._wanted = False
         self._opening.add_done_callback(_close)
 
-    def history(self, checks: Sequence[Check], time: datetime) -> Sequence[Sequence[PastValue] | None]:
+    def omissions(self, checks: Sequence[Check], holidays: Sequence[Days]) -> Omissions:
+        def read(connection: Connection) -> Omissions:
+            from dq_task.store.exclusions import read_omissions
+
+            return read_omissions(connection, holidays)
+
+        is_needed = any(check.reads_history or check.earlier_time for check in checks)
+        return (self.transact(read) if is_needed else None) or Omissions(holidays)
+
+    def history(
+        self, checks: Sequence[Check], time: datetime, omissions: Omissions
+    ) -> Sequence[Sequence[PastValue] | None]:
         """None stands for history that could not be read."""
         if not any(check.reads_history for check in checks):
             return [()] * len(checks)
-        return self._in_time(lambda store: store.history(checks, time)) or [None] * len(checks)
+        return self._in_time(lambda store: store.history(checks, time, omissions)) or [None] * len(checks)
 
     def record(self, run: RunResult) -> None:
         self._in_time(lambda store: store.record(run, still_wanted=lambda: self._wanted))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -45,6 +46,9 @@ def _as_recorded(result: CheckResult) -> tuple[FailWhen, Comparison, Decimal | N
     if condition.formula is Formula.SHARE:
         return condition.as_check_type(), Comparison.SOURCE_ROWS, Decimal(result.rows_checked or 0)
     is_below = actual is not None and expected is not None and actual < expected
+    if condition.formula is Formula.UNUSUAL and result.band and expected is not None:
+        is_below = is_below if check.band_side == "both" else check.band_side == "below"
+        condition = replace(condition, threshold=abs(result.band[0 if is_below else 1] - expected))
     return condition.as_check_type(is_below), check.comparison, expected
 
 

@@ -9,12 +9,14 @@ from fractions import Fraction
 
 from dq_task.check import Comparison, PastValue
 from dq_task.verdict.numbers import round_half_up
+from dq_task.verdict.usual import WEEKS, Band
 
 
 @dataclass(frozen=True)
 class Baseline:
     value: Fraction
     runs: int
+    band: Band | None = None
 
 
 def window(comparison: Comparison, time: datetime) -> tuple[datetime, datetime]:
@@ -27,6 +29,7 @@ def window(comparison: Comparison, time: datetime) -> tuple[datetime, datetime]:
         Comparison.MONTHLY_AVG: time.day - 1,
         Comparison.LAST_7_DAYS_AVG: 7,
         Comparison.LAST_30_DAYS_AVG: 30,
+        Comparison.USUAL: 7 * WEEKS,
     }
     return midnight - timedelta(days=days_back[comparison]), midnight
 

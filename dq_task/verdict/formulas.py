@@ -22,7 +22,7 @@ _COMPARISONS = {
 
 
 def evaluate(formula: Formula, actual: Fraction, expected: Fraction) -> Value:
-    """For SHARE, `expected` is the count of rows checked."""
+    """For SHARE, `expected` is the count of rows checked, and for UNUSUAL the nearest value that is usual."""
     match formula:
         case Formula.ACTUAL:
             return actual
@@ -30,7 +30,7 @@ def evaluate(formula: Formula, actual: Fraction, expected: Fraction) -> Value:
             return expected - actual
         case Formula.ACTUAL_MINUS_EXPECTED:
             return actual - expected
-        case Formula.DIFFERENCE:
+        case Formula.DIFFERENCE | Formula.UNUSUAL:
             return abs(actual - expected)
         case Formula.RATIO | Formula.SHARE:
             return percent(actual, expected)

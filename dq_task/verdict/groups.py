@@ -38,6 +38,9 @@ def judge_groups(
     earlier = [past for past in runs if past.time < time.replace(tzinfo=None)]
     last = max(reversed(earlier), key=lambda past: past.time).memory if earlier else {}
     sizes_before = {tuple(json.loads(key)): entry[0] for key, entry in last.items()}
+    # That a group is gone is known from other days, unless the check lists it.
+    excuses_gone = check.excuse and (check.looks_back(check.fail_when) or not check.grouping.included)
+    vanished = replace(alone, blocks=False) if excuses_gone else alone
     results: dict[GroupKey, CheckResult] = {}
     asides: Counter[str] = Counter()
     for key in _wanted(check.grouping, measured.groups, sizes_before):
@@ -47,7 +50,7 @@ def judge_groups(
         if size < check.grouping.min_size and not (is_gone and key in check.grouping.included):
             asides["small"] += 1
         elif is_gone:
-            results[key] = CheckResult(alone, Outcome.FAILED, _GONE, group.actual, group.expected, 0)
+            results[key] = CheckResult(vanished, Outcome.FAILED, _GONE, group.actual, group.expected, 0)
             asides["gone"] += 1
         elif key in measured.groups:
             results[key] = judge(
@@ -61,6 +64,9 @@ def judge_groups(
     failed = {key: result for key, result in results.items() if result.outcome is Outcome.FAILED}
     outcome, clauses = _conclusion(check, len(results), len(failed), asides, measured)
     blocks = any(result.check.blocks for result in failed.values()) if failed else check.blocks
+    looks_back = check.looks_back(check.fail_when)
+    if check.excuse and outcome is Outcome.FAILED and (looks_back or (excuses_gone and asides["gone"])):
+        blocks, clauses = blocks and not looks_back, [*clauses, sentences.excused(check.excuse)]
     return CheckResult(
         replace(
             check, fail_when=ANY_BAD_ROW, alert_when=None, as_share=False, comparison=Comparison.FIXED, blocks=blocks

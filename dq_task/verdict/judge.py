@@ -17,6 +17,7 @@ from dq_task.verdict.baselines import Baseline, baseline
 from dq_task.verdict.formulas import Value, evaluate, fails
 from dq_task.verdict.measurement import Measurement
 from dq_task.verdict.numbers import to_decimal
+from dq_task.verdict.usual import TooFewRuns, usual_band
 
 
 def judge(
@@ -31,7 +32,8 @@ def judge(
     if measured.error is not None:
         return CheckResult(check, Outcome.ERROR, measured.error, statements=measured.statements)
 
-    average = baseline(check.comparison, time, history or ()) if check.comparison.uses_history else None
+    past = _from_history(check, measured, time, history or ()) if check.comparison.uses_history else None
+    average = past if isinstance(past, Baseline) else None
     if check.comparison.uses_history:
         measured = replace(measured, expected=to_decimal(average.value) if average else None)
     elif check.comparison is Comparison.FIXED and not any(c.formula.uses_expected for c in check.conditions.values()):
@@ -39,19 +41,24 @@ def judge(
 
     if check.comparison.uses_history and history is None:
         lacking = Outcome.ERROR, sentences.UNREADABLE_HISTORY
-    elif check.comparison.uses_history:
+    elif isinstance(past, TooFewRuns):
+        lacking = Outcome.NO_BASELINE, sentences.too_few_runs(past, time, store)
+    elif check.comparison.uses_history and not average:
         lacking = Outcome.NO_BASELINE, sentences.missing_history(check.comparison, time, store)
     elif check.comparison is Comparison.EARLIER and measured.rows_compared == 0:
         measured, lacking = replace(measured, expected=None), (Outcome.NO_BASELINE, sentences.NO_EARLIER_ROWS)
     else:
         lacking = Outcome.FAILED, sentences.NO_EXPECTED
     outcome, clauses, decided_by, is_crossed = _decide(check, measured, average, lacking, assessment)
+    only_alerts = decided_by == "alert_when"
+    if check.excuse and outcome is Outcome.FAILED and check.looks_back(check.conditions[decided_by or "fail_when"]):
+        only_alerts, clauses = True, [*clauses, sentences.excused(check.excuse)]
     if check.hides_value:
         measured = replace(measured, actual=None, expected=None)
     files = measured.error_rows
     bad_rows = measured.aside if check.error_rows_of == "aside" else measured.count or measured.actual
     return CheckResult(
-        replace(check, blocks=False) if decided_by == "alert_when" else check,
+        replace(check, blocks=False) if only_alerts else check,
         outcome,
         "; ".join(clause.english for clause in clauses),
         measured.actual,
@@ -63,7 +70,18 @@ def judge(
         statements=measured.statements,
         chinese="；".join(clause.chinese for clause in clauses),
         crossed=decided_by if is_crossed and check.alert_when else None,
+        band=(average.band.low, average.band.high) if average and average.band else None,
     )
+
+
+def _from_history(
+    check: Check, measured: Measurement, time: datetime, history: Sequence[PastValue]
+) -> Baseline | TooFewRuns | None:
+    if check.comparison is not Comparison.USUAL:
+        return baseline(check.comparison, time, history)
+    one_row = (100 / measured.rows_checked if measured.rows_checked else 0) if check.as_share else None
+    band = usual_band(time, history, check.band_width, one_row)
+    return band if isinstance(band, TooFewRuns) else Baseline(Fraction(band.middle), band.runs, band)
 
 
 class _Verdict(NamedTuple):
@@ -98,7 +116,10 @@ def _decide(
         check = replace(check, fail_when=replace(check.fail_when, formula=Formula.ACTUAL))  # in plainer words
     actual, rows = Fraction(measured.actual), measured.rows_checked or 0
     expected = average.value if average else None if measured.expected is None else Fraction(measured.expected)
-    values = {key: _value(each, actual, expected, rows) for key, each in check.conditions.items()}
+    others: dict[Formula, Fraction | None] = {Formula.ACTUAL: actual, Formula.SHARE: Fraction(rows)}
+    if average and average.band:
+        others[Formula.UNUSUAL] = Fraction(average.band.nearest(measured.actual, check.band_side))
+    values = {key: _value(each, actual, others.get(each.formula, expected)) for key, each in check.conditions.items()}
     crossed = next((key for key, value in values.items() if fails(check.conditions[key], value)), None)
     lacking = next((key for key, value in values.items() if value is None), None)
 
@@ -112,8 +133,7 @@ def _decide(
     return _Verdict(Outcome.FAILED if crossed else Outcome.PASSED, clauses, crossed, bool(crossed))
 
 
-def _value(condition: FailWhen, actual: Fraction, expected: Fraction | None, rows: int) -> Value | None:
-    other = expected if condition.formula.uses_expected else Fraction(rows)
+def _value(condition: FailWhen, actual: Fraction, other: Fraction | None) -> Value | None:
     return None if other is None else evaluate(condition.formula, actual, other)
 
 
@@ -132,6 +152,8 @@ def _workings(
     if rows and (check.as_share or Formula.SHARE in shown):
         condition, value = shown.get(Formula.SHARE) or (check.conditions[crossed or "fail_when"], actual)
         clauses.append(sentences.share(value or Fraction(0), rows, condition.threshold))
+    if shown.pop(Formula.UNUSUAL, None) and average and average.band:
+        clauses.append(sentences.usual_range(check, average.band))
     compared = [(each, value) for each, value in shown.values() if each.formula.uses_expected and value is not None]
     if compared and expected is not None:
         clauses.append(sentences.expectation(check, expected, average))

@@ -13,6 +13,7 @@ from dq_task.text import Phrase, counted
 from dq_task.verdict.baselines import Baseline, window
 from dq_task.verdict.formulas import Value
 from dq_task.verdict.numbers import spell, spell_beside
+from dq_task.verdict.usual import LEAST_ON_WEEKDAY, LEAST_RUNS, WEEKS, Band, TooFewRuns
 
 NO_ROWS = Phrase("0 rows checked", "检查了 0 行")
 EMPTY_FAILS = Phrase(
@@ -41,6 +42,12 @@ _OPERATORS = {
     Operator.AT_LEAST: ">=",
     Operator.NOT_EQUAL: "!=",
 }
+_BAND_SIDES = {
+    "both": Phrase("outside that band", "超出常态范围"),
+    "below": Phrase("below that band", "低于常态范围"),
+    "above": Phrase("above that band", "高于常态范围"),
+}
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _ORIGINS = {
     Comparison.TARGET_QUERY: Phrase("the target's value", "目标表的值"),
     Comparison.EARLIER: Phrase("the earlier value", "此前同期的值"),
@@ -49,6 +56,7 @@ _ORIGINS = {
     Comparison.MONTHLY_AVG: Phrase("the month's average", "本月均值"),
     Comparison.LAST_7_DAYS_AVG: Phrase("the last 7 days' average", "近 7 天均值"),
     Comparison.LAST_30_DAYS_AVG: Phrase("the last 30 days' average", "近 30 天均值"),
+    Comparison.USUAL: Phrase("the usual value", "常态值"),
     Comparison.SOURCE_ROWS: Phrase("the rows checked", "检查的行数"),
     Comparison.TARGET_ROWS: Phrase("the target's rows", "目标表的行数"),
 }
@@ -88,6 +96,8 @@ def rule(check: Check, crossed: str | None = None) -> Phrase:
 
 
 def _condition(check: Check, condition: FailWhen) -> Phrase:
+    if condition.formula is Formula.UNUSUAL:
+        return _BAND_SIDES[check.band_side]
     threshold = spell(condition.threshold) + "%" * (condition.formula.is_percentage or check.as_share)
     thresholds = spell_seconds(int(condition.threshold)) if condition.is_duration else (threshold, threshold)
     sides = zip(_FORMULAS[condition.formula], thresholds, strict=True)
@@ -104,6 +114,32 @@ def expectation(check: Check, expected: Fraction, baseline: Baseline | None) -> 
         Phrase(f", of {counted(baseline.runs, 'run')}", f"，共 {baseline.runs} 次运行") if baseline else Phrase("", "")
     )
     return Phrase(f"{english} ({origin.english}{runs.english})", f"{chinese}（{origin.chinese}{runs.chinese}）")
+
+
+def usual_range(check: Check, band: Band) -> Phrase:
+    low, high = (spell(end) + "%" * check.as_share for end in (band.low, band.high))
+    return Phrase(
+        f"the usual band is {low} to {high}, from {counted(band.runs, 'run')}",
+        f"常态范围为 {low} 至 {high}，依据 {band.runs} 次运行",
+    )
+
+
+def too_few_runs(found: TooFewRuns, time: datetime, store: str) -> Phrase:
+    weekday = Phrase(f"on a {_WEEKDAYS[time.weekday()]}", f"周{'一二三四五六日'[time.weekday()]}")
+    return Phrase(
+        f"no baseline for the usual band: it needs runs on {LEAST_RUNS} days of the last {WEEKS} weeks, "
+        f"{LEAST_ON_WEEKDAY} of them {weekday.english}, and {store} has {found.runs}, "
+        f"{found.on_weekday} of them {weekday.english}",
+        f"常态范围没有基线：需要近 {WEEKS} 周内 {LEAST_RUNS} 天的运行记录"
+        f"（其中{weekday.chinese} {LEAST_ON_WEEKDAY} 天），"
+        f"现有 {found.runs} 天（其中{weekday.chinese} {found.on_weekday} 天）",
+    )
+
+
+def excused(excuse: Phrase) -> Phrase:
+    return Phrase(
+        f"{excuse.english}, so a comparison with other days only alerts", f"{excuse.chinese}，与其他日期的比较仅告警"
+    )
 
 
 def calculation(check: Check, condition: FailWhen, value: Value) -> Phrase:

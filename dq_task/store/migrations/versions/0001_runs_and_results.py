@@ -1,4 +1,4 @@
-"""Runs, their results and their SQL, waivers and alerts. DolphinScheduler's two tables are not under migrations."""
+"""Runs, their results and their SQL, waivers, exclusions and alerts. DolphinScheduler's tables are not migrated."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("table_name", sa.String(255), nullable=False),
         sa.Column("scope", LONG_TEXT, nullable=False),
         sa.Column("business_time", sa.DateTime, nullable=False),
+        sa.Column("data_day", sa.Date, nullable=False),
         sa.Column("outcome", sa.String(16), nullable=False),
         sa.Column("blocking", sa.Boolean, nullable=False),
         sa.Column("actual", sa.Text),
@@ -89,6 +90,20 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
         sa.Column("expires_at", sa.DateTime, nullable=False),
         sa.Index("dq_waiver_by_check", "check_key"),
+    )
+    _create(
+        "dq_exclusion",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("subject", LONG_TEXT, nullable=False),
+        sa.Column("run_id", sa.String(32)),
+        sa.Column("first_day", sa.Date),
+        sa.Column("last_day", sa.Date),
+        sa.Column("unique_codes", LONG_TEXT, nullable=False),
+        sa.Column("run_name", LONG_TEXT),
+        sa.Column("undoes", sa.Integer),
+        sa.Column("reason", LONG_TEXT, nullable=False),
+        sa.Column("made_by", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
     )
     _create(
         "dq_alert",
