@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import os
 import sys
 
@@ -31,6 +32,11 @@ def show(output: str | bytes, on_stderr: bool = False) -> None:
         click.echo(output, err=on_stderr, color=False if is_plain else None)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def show_json(value: object) -> None:
+    """In UTF-8, whatever the locale."""
+    show(json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace"))
 
 
 def complain(message: str) -> None:

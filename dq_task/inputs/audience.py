@@ -26,7 +26,7 @@ def _by_trouble(groups: Any) -> Any:
     return groups if isinstance(groups, dict) else dict.fromkeys(_TROUBLES, groups)
 
 
-class _Given(BaseModel):
+class AudienceKeys(BaseModel):
     model_config = ConfigDict(defer_build=True, frozen=True)
 
     alerts: Annotated[dict[str, Name], BeforeValidator(_by_trouble)] = {}
@@ -44,7 +44,7 @@ def read_audience(
     """What a check leaves out comes from `alert_routes` in dq.yaml."""
     routes = config.entries.alert_routes.model_dump()
     is_given = any(key in values for key in AUDIENCE_KEYS)
-    given = problems.validate(_Given, values, at, Scope(placeholders), inherited) if is_given else None
+    given = problems.validate(AudienceKeys, values, at, Scope(placeholders), inherited) if is_given else None
     if given is None:
         return Audience(**routes)
     alerts_at, owner_at = ((*inherited.get(key, at), key) for key in AUDIENCE_KEYS)

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, PlainValidator
 from pydantic.fields import FieldInfo
 
 from dq_task.rules import fields
@@ -80,6 +81,17 @@ def or_null(schema: Schema) -> Schema:
     return {**schema, "type": [*schema["type"], "null"]} if "type" in schema else schema
 
 
+def or_parameter(schema: Schema) -> Schema:
+    """In a set, `${name}` may stand for a whole list or mapping."""
+    complaint = f"Must be a {'list' if 'array' in schema['type'] else 'mapping'}."
+    return {
+        **schema,
+        "type": [*schema["type"], "string"],
+        "pattern": r"^\$\{[^}]+\}$",
+        "patternErrorMessage": complaint,
+    }
+
+
 def _type_of(annotation: Any, validators: Sequence[Any] = ()) -> ValueType:
     origin, parts = get_origin(annotation), [part for part in get_args(annotation) if part is not NoneType]
     if origin is Annotated:
@@ -89,6 +101,8 @@ def _type_of(annotation: Any, validators: Sequence[Any] = ()) -> ValueType:
             return value_type
     if origin in (Union, UnionType) and len(parts) == 1:
         return _type_of(parts[0], validators)
+    if any(isinstance(validator, PlainValidator) for validator in validators):
+        return _read_by_its_own_function(parts if origin in (Union, UnionType) else [annotation])
     takes_one = any(isinstance(validator, BeforeValidator) for validator in validators)
     if origin is list:
         return _list_of(_type_of(parts[0]), takes_one, fields.NOT_EMPTY in validators)
@@ -98,14 +112,21 @@ def _type_of(annotation: Any, validators: Sequence[Any] = ()) -> ValueType:
     if origin is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
         keys = mapping_schema(annotation.model_fields.items())
         return ValueType("mapping", {"type": mapping, **keys, "additionalProperties": False})
-    return ValueType("value", {}) if annotation is Any or origin is tuple else ValueType("text", ONE_VALUE)
+    return ValueType("value", {}) if annotation is Any else ValueType("text", ONE_VALUE)
+
+
+def _read_by_its_own_function(results: Sequence[Any]) -> ValueType:
+    """Only what it gives is known, so the schema errs on the side of allowing."""
+    names = {list: "list", tuple: "list", dict: "mapping", Decimal: "number", float: "number"}
+    kinds = dict.fromkeys(names.get(get_origin(result) or result, "text") for result in results)
+    return ValueType(" or ".join(kinds), {} if kinds.keys() & {"list", "mapping"} else ONE_VALUE)
 
 
 def _list_of(item: ValueType, takes_one: bool, needs_one: bool) -> ValueType:
     name = {"column": "columns", "value": "list", "text": "list"}.get(item.name, f"list of {item.name}s")
     listed = ValueType(name, {"type": ["array"], "items": item.schema, **({"minItems": 1} if needs_one else {})})
     if not takes_one:
-        return listed
+        return replace(listed, schema=or_parameter(listed.schema))
     # Each keyword bears only on values of its own type, so one schema can describe an item and a list of them.
-    types = dict.fromkeys(["array", *item.schema.get("type", ONE_VALUE["type"])])
-    return replace(listed, schema={**item.schema, **listed.schema, "type": list(types)})
+    types = ["array", *item.schema.get("type", ONE_VALUE["type"])]
+    return replace(listed, schema={**item.schema, **listed.schema, "type": list(dict.fromkeys(types))})

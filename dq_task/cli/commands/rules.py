@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
 
 import click
 
 from dq_task.cli.options import config_option
-from dq_task.cli.streams import complain, show
+from dq_task.cli.streams import complain, show, show_json
 from dq_task.errors import InputError
 
 
@@ -36,19 +35,18 @@ def command(name: str | None, config: str | None, form: str, language: str) -> i
             entry = entry_of(find_rule(name, settings))
         except ValueError as error:
             raise InputError(str(error)) from None
-        show(_json(asdict(entry)) if form == "json" else pages.text(entry) if form == "text" else pages.section(entry))
+        if form == "json":
+            show_json(asdict(entry))
+        else:
+            show(pages.text(entry) if form == "text" else pages.section(entry))
         return ExitStatus.OK
 
     rules, faults = all_rules(settings)
     entries = list(map(entry_of, rules.values()))
     if form == "json":
-        show(_json({"rules": list(map(asdict, entries)), "problems": faults}))
+        show_json({"rules": list(map(asdict, entries)), "problems": faults})
     else:
         show(pages.listing(entries) if form == "text" else pages.markdown(entries))
     for fault in faults:
         complain(fault)
     return ExitStatus.WRONG_INPUT if faults else ExitStatus.OK
-
-
-def _json(value: object) -> bytes:
-    return json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace")

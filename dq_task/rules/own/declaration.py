@@ -153,7 +153,7 @@ def _refuse_bad_parameter(key: str, parameter: Parameter) -> None:
 
     if not _NAME.fullmatch(key) or key != key.lower():
         raise ValueError(f"the parameter {key} must be named in lower-case letters, digits and _")
-    taken = (*CHECK_KEYS, *Compare.own_keys(), *Fluctuation.own_keys(), *dir(OwnRule), *OwnRule.__class_vars__)
+    taken = (*CHECK_KEYS, "use", *Compare.own_keys(), *Fluctuation.own_keys(), *dir(OwnRule), *OwnRule.__class_vars__)
     if key in taken or key.startswith("model_"):
         raise ValueError(f"a parameter cannot be named {key}, since dq uses that name itself")
     if parameter.default in (None, REQUIRED) or "$" in str(parameter.default):
