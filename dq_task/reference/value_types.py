@@ -128,5 +128,5 @@ def _list_of(item: ValueType, takes_one: bool, needs_one: bool) -> ValueType:
     if not takes_one:
         return replace(listed, schema=or_parameter(listed.schema))
     # Each keyword bears only on values of its own type, so one schema can describe an item and a list of them.
-    types = ["array", *item.schema.get("type", ONE_VALUE["type"])]
+    types = ["array", *(ONE_VALUE | item.schema)["type"]]
     return replace(listed, schema={**item.schema, **listed.schema, "type": list(dict.fromkeys(types))})
