@@ -43,7 +43,9 @@ def check_frame(
     tables = _Tables()
     for table, each in [(name, frame), *(frames or {}).items()]:
         tables.add(table, each)
-    suite = tables.suite(checks, name)
+    suite = _as_suite(checks)
+    home = config.entries.datasources.get(str(suite.get("datasource")))
+    suite = tables.in_place_of_its_table(suite, name)
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dq-")))
         readers = {
@@ -54,8 +56,17 @@ def check_frame(
             if options.get("engine") == "embedded":
                 raise InputError("engine: a Spark frame is checked by Spark, and is never collected")
             config, options["engine"] = in_this_application(config), "spark"
-        own = OwnDatasource(folder, DatasourceEntry(path=str(folder)), frames=readers)
+        entry = DatasourceEntry(path=str(folder), sensitive=home.sensitive if home else [])
+        own = OwnDatasource(folder, entry, frames=readers)
         return run(suite, config=config.including({DATASOURCE: own}), **options)
+
+
+def _as_suite(checks: Sequence[Mapping[str, Any]] | Source) -> dict[str, Any]:
+    if isinstance(checks, str | Path | bytes):
+        return load_document(checks).values
+    if isinstance(checks, Mapping):
+        return {"checks": [checks]} if "rule" in checks else dict(checks)
+    return {"checks": list(checks)}
 
 
 class _Tables:
@@ -72,13 +83,7 @@ class _Tables:
             raise InputError(f"{name}: a {given} is not a pandas, Polars, Arrow or Spark frame")
         self.frames[name] = frame
 
-    def suite(self, checks: Sequence[Mapping[str, Any]] | Source, name: str) -> dict[str, Any]:
-        if isinstance(checks, str | Path | bytes):
-            suite = load_document(checks).values
-        elif isinstance(checks, Mapping):
-            suite = {"checks": [checks]} if "rule" in checks else dict(checks)
-        else:
-            suite = {"checks": list(checks)}
+    def in_place_of_its_table(self, suite: dict[str, Any], name: str) -> dict[str, Any]:
         if isinstance(suite.get("checks"), list | tuple):
             suite["checks"] = [self._check(each, suite.get("datasource")) for each in suite["checks"]]
         return {**suite, "name": name, "datasource": DATASOURCE, "table": name}

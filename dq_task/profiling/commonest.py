@@ -11,13 +11,13 @@ from sqlglot import exp
 from dq_application.job.report import Rows
 from dq_task.compiler.views import select
 from dq_task.profiling.model import ColumnProfile, Kind
+from dq_task.profiling.totals import start_of
 from dq_task.rules.column_types import as_text
 from dq_task.rules.trees import call, case, column, compare, count, is_null, literal, negate
 
 MOST_VALUES = 30
 MOST_CELLS = 10_000_000
 """The engine counts them, so that this is also the most that a warehouse has to send."""
-LONGEST_VALUE = 1000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Commonest:
         rank = exp.Window(this=call("ROW_NUMBER"), partition_by=[place.copy()], order=order).as_("rank")
         ranked = select(exp.Star(), rank, source=sizes.group_by(place, value).subquery("sizes"))
         is_common = compare(column("rank"), "<=", literal(MOST_VALUES))
-        start = call("substring", value, literal(1), literal(LONGEST_VALUE)).as_("start")
+        start = start_of(value).as_("start")
         return select(place, column("rank"), start, size, source=ranked.subquery("ranked"), where=is_common)
 
     def added_to(self, columns: Sequence[ColumnProfile], answer: Rows) -> list[ColumnProfile]:

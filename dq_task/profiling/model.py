@@ -11,6 +11,7 @@ from typing import Any
 
 from dq_task.profiling.partitions import Partition
 from dq_task.results import exact_json
+from dq_task.text import printable
 
 _INTEGERS = ("tinyint", "smallint", "int", "bigint")
 
@@ -23,7 +24,7 @@ class Kind(str, Enum):
     BOOLEAN = "boolean"
     TEXT = "text"
     OTHER = "other"
-    """Bytes, arrays, maps and structs, of which only the NULLs are counted."""
+    """Bytes, arrays, maps and structs, and columns with an unreadable value. Only the NULLs are counted."""
 
     @classmethod
     def of(cls, spark_type: str) -> Kind:
@@ -85,12 +86,15 @@ class ColumnProfile:
     @property
     def is_recognised(self) -> bool:
         """Its values are of another kind than its type says."""
-        return self.kind is not Kind.of(self.type)
+        return self.kind not in (Kind.of(self.type), Kind.OTHER)
 
     def to_dict(self, top: int) -> dict[str, Any]:
         counts = ("nulls", "empties", "not_finite", "distinct")
         return {
-            "name": self.name, "type": self.type, "kind": self.kind.value, "sensitive": self.sensitive,
+            "name": self.name,
+            "type": self.type,
+            "kind": self.kind.value,
+            "sensitive": self.sensitive,
             **{key: _json(getattr(self, key)) for key in (*counts, "min", "max", "mean", "min_length", "max_length")},
             "shape": self.shape and self.shape.name,
             "commonest": [{"value": value, "count": count} for value, count in self.commonest[:top]],
@@ -114,7 +118,9 @@ class Profile:
 
     def to_dict(self, top: int = 5) -> dict[str, Any]:
         return {
-            "datasource": self.datasource, "table": self.table, "filter": self.filter or None,
+            "datasource": self.datasource,
+            "table": self.table,
+            "filter": self.filter or None,
             "partition_columns": self.partition.columns if self.partition else (),
             "rows": self.rows,
             "commonest_among": self.commonest_among,
@@ -123,7 +129,9 @@ class Profile:
         }
 
     def to_json(self, top: int = 5) -> str:
-        return exact_json(self.to_dict(top))
+        """With escapes also for what JSON allows, and a terminal would obey."""
+        text = exact_json(self.to_dict(top))
+        return "".join(each if printable(each) == each else f"\\u{ord(each):04x}" for each in text)
 
 
 def _json(value: object) -> object:

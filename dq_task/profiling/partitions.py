@@ -43,8 +43,8 @@ class Partition:
     """Of this one and those before it, where they were counted."""
     table_rows: int | None = None
     """Where they were counted, and all of them belong to some partition."""
-    format: str = ""
-    """Python's, for a single column."""
+    pattern: str = ""
+    """Java's, for a column of text or numbers."""
 
     @property
     def end(self) -> datetime:
@@ -104,7 +104,7 @@ class PartitionFinder:
             found,
             recent_sizes=tuple(sizes[start] for start in _recent(sizes, found.start)),
             table_rows=sum(sizes.values()) if len(sizes) == len(values.sizes) else None,
-            format=spelling.format,
+            pattern="" if types[values.name] in ("date", "timestamp") else spelling.pattern,
         )
 
     def _newest(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -25,6 +26,12 @@ class Spelling:
     """Python's."""
     placeholder: str
     unit: Unit = Unit.DAY
+
+    @property
+    def pattern(self) -> str:
+        """Java's."""
+        letters = {"%Y": "yyyy", "%m": "MM", "%d": "dd", "%H": "HH"}
+        return re.sub("%.|0+", lambda found: letters.get(found[0], f"'{found[0]}'"), self.format)
 
     def start(self, text: str) -> datetime | None:
         try:

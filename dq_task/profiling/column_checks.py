@@ -1,0 +1,128 @@
+"""The checks to suggest for one column: one on its missing values, and one on the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from dq_task.profiling.column_roles import ENOUGH_ROWS, is_category, is_key, may_grow
+from dq_task.profiling.margins import rounded_up, tolerated_percent
+from dq_task.profiling.model import ColumnProfile, Kind, Profile
+from dq_task.profiling.quoting import Bare, has_placeholder, regex_for
+
+Keys = dict[str, Any]
+
+_RARE = 5
+_WIDEST_BOUND = 30
+"""In digits on either side of the point."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    check: Keys
+    reason: str = ""
+
+
+def column_key(name: str) -> str:
+    """A suite trims a name, and takes backticks around it for quotes."""
+    return f"`{name.replace('`', '``')}`" if name != name.strip() or name.startswith("`") else name
+
+
+@dataclass(frozen=True)
+class ColumnAdviser:
+    column: ColumnProfile
+    profile: Profile
+
+    def advice(self) -> Iterator[Advice]:
+        if not self.column.values:
+            return
+        is_its_key = is_key(self.column, self.profile)
+        yield from self._missing(is_strict=is_its_key and not self.column.nulls)
+        if is_its_key:
+            yield self._advise("unique")
+        if is_category(self.column):
+            yield self._category()
+        elif self.column.kind is Kind.TEXT:
+            yield self._text()
+        elif self.column.kind.is_number:
+            yield from self._numbers()
+        elif self.column.kind.is_time and not self.column.sensitive:
+            yield from self._times()
+
+    def _missing(self, is_strict: bool) -> Iterator[Advice]:
+        rule = "not_empty" if self.column.type == "string" else "not_null"
+        percent = tolerated_percent(self.profile.rows - self.column.values, self.profile.rows)
+        if is_strict:
+            yield self._advise(rule)
+        elif percent < 100:
+            yield self._advise(rule, fail_when=Bare(f"share > {percent}%"))
+        elif self.column.values >= ENOUGH_ROWS:
+            yield self._advise(rule, fail_when=Bare("share >= 100%"))
+
+    def _category(self) -> Advice:
+        values = sorted(value for value, _ in self.column.commonest)
+        # Where some values are rare, others as rare have yet to be seen.
+        rare = sum(size for value, size in self.column.commonest if size < _RARE and value)
+        limit, reason = self._tolerating(rare), "other rare values may turn up" * bool(rare)
+        if self.column.kind is Kind.INTEGER:
+            numbers = sorted({int(value) for value in values if value})
+            return self._advise("one_of", reason, values=[*numbers, *[""] * ("" in values)], **limit)
+        if any(map(has_placeholder, values)):
+            return self._advise("matches", reason, pattern=rf"^(?:{'|'.join(map(regex_for, values))})\z", **limit)
+        return self._advise("one_of", reason, values=values, **limit)
+
+    def _text(self) -> Advice:
+        column = self.column
+        assert column.max_length and column.distinct
+        is_varied = column.distinct >= ENOUGH_ROWS
+        if column.shape and column.values >= ENOUGH_ROWS:
+            pattern = f"^(?:{column.shape.pattern})?$" if column.empties else f"^{column.shape.pattern}$"
+            return self._advise("matches", pattern=pattern)
+        if column.min_length == column.max_length and is_varied and not may_grow(column) and not column.empties:
+            return self._advise("length", min=column.max_length, max=column.max_length)
+        return self._advise("length", max=rounded_up(max(4 * column.max_length, 20 if is_varied else 100)))
+
+    def _numbers(self) -> Iterator[Advice]:
+        column = self.column
+        if column.is_recognised and column.kind is Kind.INTEGER:
+            yield self._advise("fits_type", type="integer", **self._tolerating(column.empties))
+        if column.sensitive or column.min is None:
+            return
+        low, high = Decimal(str(column.min)), Decimal(str(column.max))
+        if not (low.is_finite() and high.is_finite()):
+            return
+        bounds: Keys = {"min": 0} if low >= 0 else {}
+        reach = max(high, -low)
+        if reach and abs(reach.adjusted()) < _WIDEST_BOUND and column.values >= ENOUGH_ROWS and not may_grow(column):
+            # Where one value already dwarfs the mean, tomorrow's greatest may dwarf today's.
+            has_long_tail = low >= 0 and column.mean is not None and high > 10 * column.mean
+            limit = rounded_up(reach * (20 if has_long_tail else 3))
+            bounds = {"min": -limit if low < 0 else 0, "max": limit}
+        if bounds:
+            reason = "no max, since it may grow" * (may_grow(column) and "max" not in bounds)
+            yield self._advise("between", reason, **bounds, **self._tolerating(column.empties + column.not_finite))
+
+    def _times(self) -> Iterator[Advice]:
+        first, last = (day_of(end) for end in (self.column.min, self.column.max))
+        ahead, today = (last - self.profile.time.date()).days, self.profile.time.date()
+        year = first.year - max(1, (min(last, today).year - first.year + 1) // 2)
+        # A limit in 1970 or before would let through the commonest wrong time.
+        bounds: Keys = {"min": f"{max(year, 1971) if first.year > 1971 else year}-01-01"} if year > 1800 else {}
+        if ahead < 36_500:  # else it stands for never
+            bounds["max"] = f"$[yyyy-MM-dd+{7 if ahead <= 0 else int(rounded_up(2 * ahead + 30))}]"
+        if bounds:
+            yield self._advise("between", **bounds, **self._tolerating(self.column.empties))
+
+    def _tolerating(self, found: int) -> Keys:
+        percent = min(tolerated_percent(found, self.profile.rows), 100)
+        return {"fail_when": Bare("share >= 100%" if percent == 100 else f"share > {percent}%")} if found else {}
+
+    def _advise(self, rule: str, reason: str = "", **keys: Any) -> Advice:
+        return Advice({"rule": rule, "column": column_key(self.column.name), **keys}, reason)
+
+
+def day_of(time: date) -> date:
+    return time.date() if isinstance(time, datetime) else time

@@ -1,0 +1,78 @@
+"""What a column is for, as far as its name and its numbers tell."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePosixPath
+
+from dq_application.sources.files.file_formats import without_ending
+from dq_task.profiling.model import ColumnProfile, Kind, Profile
+from dq_task.profiling.readings import EMAIL, UUID
+
+ENOUGH_ROWS = 30
+"""Fewer say too little about tomorrow's."""
+_MOST_CATEGORIES, _LONGEST_CATEGORY = 25, 60
+
+_IDENTIFIERS = r"\b(\w*[a-z]id|id|key|no|nr|number|seq|sequence|serial)$|(号|id|编码)$"
+_NOT_IDENTIFIERS = r"(paid|valid|bid|grid|liquid|void)$"
+_MOVING = (
+    r"\b(year|quarter|month|week|weekday|dow|day|hour|date|time|timestamp|ts|at|batch|version|run)\b"
+    "|年|月|周|星期|批次|版本"
+)
+_CODES = r"^(is|has)\b|\b(status|state|type|kind|flag|level|gender|sex|category)$|是否|(状态|类型|标志|等级|性别)$"
+_ARRIVALS = r"\b(create|update|modif|insert|load|ingest|etl|event)|创建|更新|修改"
+
+
+def is_key(column: ColumnProfile, profile: Profile) -> bool:
+    """Any values may differ by chance for one day, so it takes a further sign."""
+    if not column.is_unique or column.empties or column.kind not in (Kind.INTEGER, Kind.TEXT):
+        return False
+    table = PurePosixPath(without_ending(profile.table)).name.rpartition(".")[2].lower()
+    name, is_first = _words(column), column is profile.columns[0]
+    if name in ("id", "uuid", "guid", f"{table} id", f"{table.removesuffix('s')} id"):
+        return True
+    if column.values < ENOUGH_ROWS:
+        return False
+    is_whole_table = not profile.filter and column.values >= 100
+    if is_first:
+        return is_identifier(column) or _is_sequence(column) or column.shape is not None
+    return is_whole_table and column.shape in (EMAIL, UUID)
+
+
+def is_identifier(column: ColumnProfile) -> bool:
+    return _is_named(column, _IDENTIFIERS) and not _is_named(column, _NOT_IDENTIFIERS)
+
+
+def may_grow(column: ColumnProfile) -> bool:
+    """Today's greatest value says nothing about tomorrow's."""
+    return is_identifier(column) or _is_named(column, _MOVING) or _is_sequence(column) or column.distinct == 1
+
+
+def is_arrival_time(column: ColumnProfile) -> bool:
+    return column.kind.is_time and not column.sensitive and _is_named(column, _ARRIVALS)
+
+
+def is_category(column: ColumnProfile) -> bool:
+    """Its values are few, all known, and likely to be the same tomorrow."""
+    values = [value for value, _ in column.commonest]
+    if not 0 < len(values) == column.distinct <= _MOST_CATEGORIES or column.values < max(ENOUGH_ROWS, 5 * len(values)):
+        return False
+    if column.kind is Kind.INTEGER:
+        return len(values) > 1 and _is_named(column, _CODES)
+    # A lone value with digits in it is probably that of today's load.
+    is_stamp = len(values) == 1 and bool(re.search(r"\d", values[0]))
+    is_short = max(map(len, values)) <= _LONGEST_CATEGORY
+    return column.kind is Kind.TEXT and is_short and not (is_stamp or _is_named(column, _MOVING))
+
+
+def _is_sequence(column: ColumnProfile) -> bool:
+    is_known = column.kind is Kind.INTEGER and column.is_unique and not column.sensitive
+    return is_known and column.max - column.min < 2 * column.values
+
+
+def _is_named(column: ColumnProfile, pattern: str) -> bool:
+    return bool(re.search(pattern, _words(column)))
+
+
+def _words(column: ColumnProfile) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", column.name).strip().lower()
