@@ -24,10 +24,9 @@ _UNESCAPING = (*MYSQL_FAMILY, "hive", "clickhouse")
 """Their strings lose one backslash of two."""
 _TIME = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,6}))?)?)?", re.ASCII)
 _POSIX_CLASS = re.compile(r"\[:(alnum|alpha|blank|cntrl|digit|graph|lower|print|punct|space|upper|xdigit):\]")
-_MYSQL_FIELDS = {
-    **{"Y": "yyyy", "y": "yy", "m": "MM", "c": "M", "b": "MMM", "M": "MMMM", "d": "dd", "e": "d", "H": "HH", "k": "H"},
-    **{"h": "hh", "I": "hh", "i": "mm", "s": "ss", "S": "ss", "f": "SSSSSS", "p": "a", "T": "HH:mm:ss", "%": "%"},
-}
+_MYSQL_FIELDS = {"Y": "yyyy", "y": "yy", "m": "MM", "c": "M", "b": "MMM", "M": "MMMM", "d": "dd", "e": "d", "%": "%"}
+_MYSQL_FIELDS |= {"H": "HH", "k": "H", "h": "hh", "I": "hh", "i": "mm", "s": "ss", "S": "ss", "p": "a"}
+_MYSQL_FIELDS |= {"f": "SSSSSS", "T": "HH:mm:ss"}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
+from fractions import Fraction
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
@@ -13,6 +14,7 @@ from pydantic import PlainValidator
 from dq_task.check import Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.suite_fields import Part
 from dq_task.rules.fields import Number, choose, exact_number, read_with
+from dq_task.verdict.formulas import evaluate, fails
 
 _EXPECTED_TYPES = {
     "none": None,
@@ -40,7 +42,7 @@ _OPERATORS = {
     "gt": Operator.GREATER,
     "gte": Operator.AT_LEAST,
 }
-_HALF = 50
+_MANY = 10**18
 
 
 def _one_of(meanings: Mapping[str, Any], what: str) -> PlainValidator:
@@ -78,33 +80,20 @@ class Passing:
 
     @property
     def wish(self) -> Wish:
-        formula, operator, threshold = self.condition.formula, self.condition.operator, self.condition.threshold
-        is_equal = operator is Operator.EQUAL
-        is_ceiling = operator in (Operator.LESS, Operator.AT_MOST) or (is_equal and threshold == 0)
-        is_floor = operator in (Operator.GREATER, Operator.AT_LEAST) or (
-            operator is Operator.NOT_EQUAL and not threshold
-        )
-        of_nothing = self.comparison is Comparison.FIXED and not self.fixed_value
-        of_all = self.comparison is Comparison.SOURCE_ROWS
-        if of_nothing:
-            return Wish.FEW if is_ceiling else Wish.SOME if is_floor else Wish.STEADY
-        if of_all and formula is Formula.RATIO:
-            if is_ceiling:
-                return Wish.FEW if threshold <= _HALF else Wish.STEADY
-            return (
-                Wish.MOST if threshold >= _HALF and (is_floor or is_equal) else Wish.SOME if is_floor else Wish.STEADY
-            )
-        if of_all and formula is Formula.ACTUAL_MINUS_EXPECTED:
-            return Wish.MOST if is_equal or operator in (Operator.GREATER, Operator.AT_LEAST) else Wish.STEADY
-        if of_all:  # the two formulas that are left measure the rows that were not counted
-            is_most = formula is Formula.DEVIATION and threshold >= _HALF
-            if is_ceiling:
-                return Wish.SOME if is_most else Wish.MOST
-            return Wish.FEW if is_most and operator is not Operator.NOT_EQUAL else Wish.STEADY
-        if formula in (Formula.RATIO, Formula.ACTUAL_MINUS_EXPECTED) and operator in (
-            Operator.GREATER,
-            Operator.AT_LEAST,
-        ):
-            # Against a fixed 10, `actual - expected >= -10` asks for nothing.
-            return Wish.SOME if threshold >= 0 else Wish.STEADY
-        return Wish.STEADY
+        """Found by trying the comparison on a few counts."""
+        if self.comparison is Comparison.SOURCE_ROWS:
+            return self._wish_of_all()
+        expected = Fraction(self.fixed_value) if self.comparison is Comparison.FIXED else Fraction(_MANY)
+        none, countless = (self._passes(count, expected) for count in (0, _MANY**2))
+        if countless and not none:
+            return Wish.SOME
+        return Wish.FEW if none and not countless and not expected else Wish.STEADY
+
+    def _wish_of_all(self) -> Wish:
+        none, few, most, every = (self._passes(count, _MANY) for count in (0, _MANY // 2 - 1, _MANY // 2 + 1, _MANY))
+        if every and not none:
+            return Wish.SOME if few else Wish.MOST
+        return Wish.FEW if none and not most and not every else Wish.STEADY
+
+    def _passes(self, actual: int, expected: Fraction | int) -> bool:
+        return not fails(self.condition, evaluate(self.condition.formula, Fraction(actual), Fraction(expected)))

@@ -25,6 +25,7 @@ from dq_task.rules.measures import Query
 from dq_task.rules.registry import find_rule, rule_names
 from dq_task.rules.rule import Rule
 from dq_task.rules.suite.comparisons import ComparingRule
+from dq_task.rules.suite.histogram import Histogram
 from dq_task.rules.suite.values import Spread
 from dq_task.rules.user_sql import SOURCE_MARK
 
@@ -124,14 +125,16 @@ class MetricReader:
 
     def _passing(self, judgement: Judgement, kind: type[Rule] | None) -> Passing | None:
         condition = FailWhen(judgement.resultFormula, judgement.operator, judgement.threshold, inverted=True)
-        expected, fixed = judgement.expectedType, self.item.section("expectedParameter")
+        expected = judgement.expectedType
         if kind is ValueComparison:
             return Passing(condition, Comparison.TARGET_QUERY)
+        if kind is Histogram and (condition.formula, expected) == (Formula.RATIO, Comparison.SOURCE_ROWS):
+            condition = replace(condition, formula=Formula.ACTUAL)  # its value is that percentage already
         if condition.formula is Formula.ACTUAL or expected is None:
             return Passing(condition, Comparison.FIXED)
         if expected is not Comparison.FIXED:
             return Passing(condition, expected)
-        found = fixed.read(FixedValue, Scope(self.placeholders))
+        found = self.item.section("expectedParameter").read(FixedValue, Scope(self.placeholders))
         return Passing(condition, expected, found.expected_value) if found else None
 
     def _sides(self, model: type[_Source | _Target], suffix: str) -> list[_Side]:
@@ -179,7 +182,7 @@ class MetricReader:
             target=counterpart.table if counterpart else target.table if target else None,
             counterpart=counterpart,
             hides_value=check.hides_value or bool(counterpart and counterpart.hides_value),
-            definition=self._definition(),
+            definition=self._definition(judgement.expectedType is Comparison.FIXED),
             notes=(*check.notes, *(counterpart.notes if counterpart else ()), *self._notes(judgement, rule, source)),
         )
         if isinstance(rule, Accuracy) and target:
@@ -255,10 +258,10 @@ class MetricReader:
         placeholders = self._placeholders(source.connector, "").including(TIMES)
         return Series(suite_code(identity, placeholders), statistics_name=self._name)
 
-    def _definition(self) -> dict[str, Any]:
+    def _definition(self, is_fixed: bool) -> dict[str, Any]:
         """Only what was read, since Datavines lets any other key stand in for one of the connector's."""
         parameters = {key: value for key, value in self.given.values.items() if key not in self.given.unread}
-        keys = ("metricType", *Judgement.model_fields, "expectedParameter")
+        keys = ("metricType", *Judgement.model_fields, *(["expectedParameter"] if is_fixed else []))
         definition: dict[str, Any] = json_value({**self.item.pick(keys), "metricParameter": parameters})
         return definition
 
