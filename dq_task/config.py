@@ -39,7 +39,7 @@ class Config:
 
     file: Path
     entries: ConfigFile
-    own_datasources: Mapping[str, OwnDatasource] = dataclass_field(default_factory=dict)
+    own_datasources: Mapping[str, OwnDatasource] = dataclass_field(default_factory=dict, kw_only=True)
 
     def including(self, own: Mapping[str, OwnDatasource]) -> Config:
         """With the datasources that an input brings."""
