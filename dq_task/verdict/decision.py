@@ -44,7 +44,7 @@ def decide(
 
 
 def _kinds(differences: Listing) -> tuple[Phrase]:
-    sizes = dict(differences)
+    sizes: dict[str, int] = dict(differences)
     missing, extra, changed = (f"{sizes.get(kind, 0):,}" for kind in ("missing", "extra", "changed"))
     english = f"{missing} missing from it, {extra} extra in it, {changed} changed"
     return (Phrase(english, f"目标表缺少 {missing} 行，多出 {extra} 行，{changed} 行的值不同"),)

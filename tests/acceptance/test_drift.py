@@ -39,7 +39,9 @@ def seeded_day(day, weights, scale, heat):
     ]
 
 
-def test_a_day_like_the_others_passes_and_a_shifted_one_fails(project, source):
+@pytest.mark.parametrize("place", ["mariadb", "postgres", "csv"])
+def test_a_day_like_the_others_passes_and_a_shifted_one_fails(project, place, request):
+    source = request.getfixturevalue(place)
     source.create(
         "t", COLUMNS, seeded_day(1, USUAL, 1, 293) + seeded_day(2, USUAL, 1, 293) + seeded_day(3, SHIFTED, 2, 294)
     )
