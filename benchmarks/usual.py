@@ -1,6 +1,6 @@
 """How well `expected: usual` and the 7-day average find planted drops: `python -m benchmarks.usual`.
 
-The band's constants were chosen on `--tuning`, which has other seeds, weekday shapes, trends and kinds of noise.
+The band's constants were chosen on `--tuning`, which has other seeds and other families of series.
 """
 
 from __future__ import annotations
@@ -171,9 +171,7 @@ def main() -> None:
         print(_row(f"{level:.0%}", days), flush=True)
     for kind in families.noises:
         print(_row(f"5%, {kind}", judged_days(families, 0.05, options.seeds, kind)), flush=True)
-    print(
-        _row("5%, first weekday shape", judged_days(replace(families, weeks=families.weeks[:1]), 0.05, options.seeds))
-    )
+    print(_row("5%, no weekday pattern", judged_days(replace(families, weeks=families.weeks[:1]), 0.05, options.seeds)))
     drops = sum(day.is_drop for day in days)
     print(
         f"Drops caught / false alarms. Each level of noise has {drops:,} drops and {len(days) - drops:,} healthy days."

@@ -89,7 +89,7 @@ class Judgement(Part):
     def _conditions(self, check: Check, default: FailWhen | None) -> dict[str, FailWhen]:
         """By their keys, the graver first."""
         # A rule's own limit, such as a tolerance, stands. One that allows nothing gives way to what the check says.
-        if default is None or (default.operator, default.threshold) == (Operator.GREATER, 0):
+        if default is None or (default.operator, default.threshold) == (Operator.GREATER, Decimal(0)):
             default = None if self.alert_when else OUTSIDE_THE_BAND if self.expected is Comparison.USUAL else default
         fail_when, alert_when = self.fail_when or default, self.alert_when
         if not (fail_when or alert_when):

@@ -57,7 +57,7 @@ def exclude_days(
     signed, known = replace(_signed(config, reason, by), days=days), []
     if file and Path(file).is_file():
         read = read_checks(file, config, datetime.combine(days.first, datetime.min.time(), config.timezone), parameters)
-        known = [(each.series and each.series.unique_code, each.name, read.name) for each in read.checks]
+        known = [(each.series.unique_code if each.series else None, each.name, read.name) for each in read.checks]
     elif parameters:
         raise InputError("parameters would be ignored, unless --file is a path")
 

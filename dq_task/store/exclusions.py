@@ -25,7 +25,7 @@ OCCASION = (
 """The columns that `occasion_of` reads."""
 
 
-def occasion_of(row: Row[Any]) -> Occasion:
+def occasion_of(row: Any) -> Occasion:
     return Occasion(row.unique_code, row.business_time, row.data_day, row.run_id, row.run_name)
 
 

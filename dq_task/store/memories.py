@@ -31,7 +31,7 @@ def read_memories(connection: Connection, check: Check, time: datetime, omission
     when, now = results.c.business_time, naive(time)
     is_in_series = results.c.unique_code == check.series.unique_code, results.c.memory.is_not(None)
 
-    def counting(*conditions: ColumnElement[bool]) -> list[Row[Any]]:
+    def counting(*conditions: ColumnElement[bool]) -> list[Any]:
         query = select(*OCCASION, runs.c.sequence_number).join_from(results, runs).where(*is_in_series, *conditions)
         found = connection.execute(query.order_by(runs.c.sequence_number))
         return [row for row in found if not omissions.why(occasion_of(row))]

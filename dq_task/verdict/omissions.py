@@ -81,7 +81,7 @@ class Omissions:
         """Why this run may differ from those that it is compared with."""
         if not self or isinstance(check.measure, ColumnList):
             return None
-        code, lag = check.series and check.series.unique_code, data_lag(check, time)
+        code, lag = check.series.unique_code if check.series else None, data_lag(check, time)
         times = (each for each in (time, check.earlier_time) if each)
         reasons = (self.why(Occasion(code, each, each.date() - lag, run_name=run_name)) for each in times)
         return next(filter(None, reasons), None)

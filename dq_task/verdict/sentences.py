@@ -128,7 +128,7 @@ def too_few_runs(found: TooFewRuns, time: datetime, store: str) -> Phrase:
     weekday = Phrase(f"on a {_WEEKDAYS[time.weekday()]}", f"周{'一二三四五六日'[time.weekday()]}")
     return Phrase(
         f"no baseline for the usual band: it needs runs on {LEAST_RUNS} days of the last {WEEKS} weeks, "
-        f"{LEAST_ON_WEEKDAY} of them {weekday.english}, and {store} has {found.runs}, "
+        f"{LEAST_ON_WEEKDAY} of them {weekday.english}, and {store} has {counted(found.runs, 'day')}, "
         f"{found.on_weekday} of them {weekday.english}",
         f"常态范围没有基线：需要近 {WEEKS} 周内 {LEAST_RUNS} 天的运行记录"
         f"（其中{weekday.chinese} {LEAST_ON_WEEKDAY} 天），"

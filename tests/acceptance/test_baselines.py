@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from dq_task.cli.process import invoke
+from dq_task.store import memories
 from tests.dq_task.inputs import samples
 from tests.support.forms import ROW_COUNT, form
+from tests.support.project import parts, read_csv
 from tests.support.upstream_tables import HISTORY, RESULTS
 
 USUAL = {"rule": "row_count", "expected": "usual"}
@@ -86,7 +88,7 @@ def test_the_usual_band_is_learnt_recorded_and_used(shop):
 
     assert set(labels(early).values()) == {"no_baseline"}
     assert "needs runs on 8 days of the last 10 weeks, 3 of them on a Friday" in early["band"]["message"]
-    assert early["band"]["message"].endswith("has 20, 2 of them on a Friday")
+    assert early["band"]["message"].endswith("has 20 days, 2 of them on a Friday")
     assert list(labels(found).values()) == ["block", "passed", "block", "alert", "block", "block"]
     assert [found["band"][key] for key in ("expected", "band_low", "band_high", "message")] == [
         *(100, 98, 102),
@@ -98,6 +100,16 @@ def test_the_usual_band_is_learnt_recorded_and_used(shop):
         f"FROM dq_result JOIN {RESULTS} ON id = result_id WHERE run_id = '{shop.id}' AND check_number < 3 ORDER BY id"
     )
     assert shop.store.rows(recorded) == [("98.0", "102.0", 100, 0, 3, 2), ("98.0", "102.0", 100, 1, 3, 2)]
+
+
+def test_very_many_groups_learn_from_fewer_days(shop, monkeypatch):
+    monkeypatch.setattr(memories, "_MOST_GROUP_VALUES", 1)
+    shop.fill(dict.fromkeys(range(1, 32), 50) | {32: 20})
+    shop.write(regions=USUAL | {"group_by": "region"})
+
+    (row,) = read_csv(parts(shop.run(*range(1, 33))["regions"]["error_rows"])[0])[1:]
+
+    assert row[-1] == "there are 20 rows; the usual band is 49 to 51, from 28 runs; fails when outside that band"
 
 
 @on_each_store
