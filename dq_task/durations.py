@@ -21,7 +21,7 @@ def read_seconds(text: str) -> Decimal:
 
 
 def spell_seconds(seconds: int) -> Phrase:
-    parts = {}
+    parts: dict[str, int] = {}
     for unit, length in _SECONDS.items():
         number, seconds = divmod(seconds, length)
         if number or (unit == "s" and not parts):

@@ -58,7 +58,7 @@ class _Placer:
     def in_engine(self, relation: Relation, seeks_repeats: bool = False) -> Relation:
         """`relation`, reading steps where it read a database."""
         if not isinstance(relation, (Select, Group)):
-            return rebuilt(relation, self.in_engine)
+            return rebuilt(relation, self._join_input if isinstance(relation, Join) else self.in_engine)
         source = relation.source
         if not _may_share_a_stream(relation) and (shipment := self.warehouses.shipment(relation)):
             return self._in_warehouse(relation, shipment)
@@ -69,6 +69,14 @@ class _Placer:
         if isinstance(source, Join):
             source, decoded = _decoding_last(source)
         return restated(relation, source, lambda value: self._subqueries(substitution(decoded)(value)))
+
+    def _join_input(self, side: Relation) -> Relation:
+        """Rows that come to the engine anyway are filtered there."""
+        if isinstance(side, Select) and isinstance(side.source, Scan):
+            whole = self.streams.get((side.source, frozenset(), None))
+            if whole and set(columns_in(*side.expressions)) <= set(whole.columns):
+                return self._streamed(side, side.source, (), _COLUMNS_WANTED)
+        return self.in_engine(side)
 
     def _subqueries(self, expression: Expression) -> Expression:
         return in_subqueries(expression, self.in_engine)
@@ -88,9 +96,6 @@ class _Placer:
         return select(staged, [(column.name, arrived(column)) for column in query.outputs])
 
     def _on_table(self, query: Select | Group, scan: Scan, dialect: DatabaseDialect, seeks_repeats: bool) -> Relation:
-        whole = self.streams.get((scan, frozenset(), None))
-        if whole and isinstance(query, Select) and set(columns_in(*query.expressions)) <= set(whole.columns):
-            return self._streamed(query, scan, (), _COLUMNS_WANTED)
         sent, remaining = Prefilters(dialect, scan).split(query.where)
         query = replace(query, where=tuple(remaining))
         if remaining:

@@ -6,7 +6,7 @@ import pytest
 
 from dq_task import InputError
 from tests.acceptance.test_suite import scans_orders
-from tests.support.project import bad_rows, bad_values, suite
+from tests.support.project import Project, bad_rows, bad_values, suite
 
 COLUMNS = "id INT, name VARCHAR(20), code VARCHAR(20), qty INT, price DECIMAL(8,2), `at` DATETIME, city VARCHAR(4)"
 ROWS = [
@@ -96,6 +96,14 @@ REPEATED = [
 ]
 
 
+# Each run on Spark takes seconds, and the first test has it read every source.
+in_most_places = pytest.mark.parametrize(
+    ("engine", "source"),
+    [*(("embedded", name) for name in ("mariadb", "postgres", "sqlite", "parquet", "csv")), ("spark", "parquet")],
+    indirect=True,
+)
+
+
 def checks_of(cases, **keys):
     return [{"rule": rule, **keys, **own} for rule, own, *_ in cases]
 
@@ -143,6 +151,7 @@ def test_the_answers_and_the_bad_rows(project, source):
     assert [(names, [list(row.values()) for row in bad_rows(next(results))]) for names, _ in REPEATED] == REPEATED
 
 
+@in_most_places
 def test_a_table_without_rows(project, source):
     fill(source, [])
 
@@ -179,6 +188,7 @@ BY_GROUP = [
 ]
 
 
+@in_most_places
 def test_by_group_and_against_the_day_before(project, source):
     rows = [
         ("20240314", "东", "甲乙", 1, "2024-03-14 08:00:00"),
@@ -208,6 +218,7 @@ def test_by_group_and_against_the_day_before(project, source):
         assert found == [("东", east, number(before))], rule
 
 
+@in_most_places
 def test_what_is_no_number_is_an_error(project, source):
     source.create("t", "word VARCHAR(8), `day` DATE, `at` DATETIME", [("五", "2024-03-14", TIME), ("5", None, TIME)])
     cases = [
@@ -224,6 +235,7 @@ def test_what_is_no_number_is_an_error(project, source):
     ]
 
 
+@in_most_places
 def test_a_small_spread_of_large_values_keeps_its_digits(project, source):
     rows = [(10**9 + step, f"0.0{step}", step / 10**9) for step in (1, 2, 3)]
     source.create("t", "big BIGINT, cents DECIMAL(4,2), tiny DOUBLE PRECISION", rows)
@@ -310,3 +322,32 @@ def test_mistakes_are_named(embedded, csv, check, complaint):
         embedded.run(suite(check), on=csv)
 
     assert complaint in str(refusal.value)
+
+
+def test_spark_can_run_each_rule_as_it_is_compiled(spark, tmp_path, parquet):
+    """A filter that only Spark knows leaves it the whole query, and Spark type-checks even branches it never takes."""
+    fill(parquet)
+    names = ["name", "qty", "price", "at"]
+    on_any_column = [
+        ("not_empty", {"trim": True}),
+        ("fits_format", {"format": "yyyy"}),
+        *(("fits_type", {"type": name}) for name in ("integer", "decimal(3,1)", "date", "timestamp")),
+        ("late_rows", {"deadline": TIME}),
+    ]
+    checks = [check for name in names for check in checks_of(on_any_column, column=name)]
+    measured = [case for case in MEASURED if not {"filter", "query"} & set(case[1])]
+
+    results = run(
+        Project(tmp_path / "project", "spark"),
+        parquet,
+        [*checks, *checks_of(measured, fail_when="actual < -9")],
+        filter="size(array(id)) = 1",
+    )
+
+    assert [check.actual for check in results] == [
+        *(5, 6, 6, 6, 6, 6, 6),
+        *(1, 8, 0, 0, 8, 8, 8),
+        *(3, 6, 2, 1, 6, 6, 6),
+        *(3, 0, 6, 6, 4, 0, 1),
+        *(number(value) for _, _, value, _ in measured),
+    ]

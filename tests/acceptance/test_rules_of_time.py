@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.acceptance.test_rules import TIME, checks_of, ids, numbered, run
+from tests.acceptance.test_rules import TIME, checks_of, ids, in_most_places, numbered, run
 from tests.support.project import suite
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
@@ -28,6 +28,7 @@ SPELLINGS = {
 }
 
 
+@in_most_places
 def test_each_way_to_keep_a_time(project, source):
     project.config["timezone"] = "Asia/Shanghai"
     times = [datetime.fromisoformat(clock).replace(tzinfo=SHANGHAI) for clock in CLOCKS]
@@ -47,6 +48,7 @@ def test_each_way_to_keep_a_time(project, source):
         assert (name, fresh.outcome, fresh.actual, ids(late), ids(delayed)) == (name, "failed", 23400, "34", "")
 
 
+@in_most_places
 def test_dates_and_what_is_no_time(project, source):
     rows = [
         (1, "2024-03-13", 20240313, "2024-03-14 08:00", "2099-01-01", None),
@@ -74,6 +76,7 @@ def test_dates_and_what_is_no_time(project, source):
     assert checks[6].message == "1 row has d that is not within 1h of word; fails when actual > 0"
 
 
+@in_most_places
 def test_the_hour_that_the_clocks_skip_is_no_delay(project, source):
     project.config["timezone"] = "America/New_York"
     rows = [(1, "2024-03-10 01:30:00", "2024-03-10 03:30:00"), (2, "2024-03-10 01:29:59", "2024-03-10 03:30:00")]

@@ -25,7 +25,8 @@ class TimeRule(ColumnRule):
     format: TimeFormat | None = Field(
         None,
         description="How text or a number keeps the time: a Java pattern, `epoch_seconds`, `epoch_millis` or "
-        "`epoch_micros`. Not needed for times that start with the year, or for epoch numbers from 2001 to 2033",
+        "`epoch_micros`. Not needed for times that start with the year, with or without a zone, or for epoch numbers "
+        "from 2001 to 2033. A pattern with `yy`, `hh`, `MMMM`, a zone or an optional part needs Spark",
     )
 
     def moments(self) -> Moments:

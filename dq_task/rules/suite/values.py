@@ -18,7 +18,9 @@ from dq_task.rules.measures import (
 )
 from dq_task.rules.rule import (
     ROW_COUNT_WORDING,
+    ColumnKind,
     ColumnRule,
+    Dimension,
     Rule,
     value_of,
 )
@@ -42,7 +44,8 @@ class CountRows(Rule):
 
 
 class ColumnValue(ColumnRule):
-    dimension, suits = "accuracy", ("number",)
+    dimension: ClassVar[Dimension] = "accuracy"
+    suits: ClassVar[tuple[ColumnKind, ...]] = ("number",)
     kind: ClassVar[Phrase]
 
     def wording(self) -> Wording:
@@ -85,8 +88,7 @@ class Min(NumericAggregate):
 class Max(NumericAggregate):
     """Measures the largest of a column of numbers. NULL is skipped, and with no value the check fails.
 
-    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles. A value that is no
-    number is an error, and so is a date: for those use `between` or `freshness`.
+    Text and dates are treated as by `min`.
     """
 
     name, title, kind = "max", Phrase("Maximum", "最大值检查"), Phrase("largest", "最大值")
@@ -95,8 +97,7 @@ class Max(NumericAggregate):
 class Avg(NumericAggregate):
     """Measures the mean of a column of numbers. NULL is skipped, and with no value the check fails.
 
-    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles. A value that is no
-    number is an error, and so is a date: for those use `between` or `freshness`.
+    Text and dates are treated as by `min`.
     """
 
     name, title, kind = "avg", Phrase("Average", "平均值检查"), Phrase("average", "平均值")
@@ -105,8 +106,7 @@ class Avg(NumericAggregate):
 class Sum(NumericAggregate):
     """Measures the total of a column of numbers. NULL is skipped, and with no value the check fails.
 
-    Text is read exactly up to 20 digits before the point and 10 after it, else as doubles. A value that is no
-    number is an error, and so is a date: for those use `between` or `freshness`.
+    Text and dates are treated as by `min`.
     """
 
     name, title, kind = "sum", Phrase("Sum", "总和检查"), Phrase("total", "总和")
