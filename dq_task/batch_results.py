@@ -33,7 +33,6 @@ class BatchResult(RunResult):
             next(filter(None, (run.store_error for run in runs)), None),
             sum((run.alerts for run in runs), Delivery()),
             runs[0].ids,
-            unselected=sum(run.unselected for run in runs),
             seconds=sum(run.seconds for run in runs),
             runs=tuple(runs),
             **more,

@@ -129,8 +129,14 @@ def read_config_file(file: Path) -> ConfigFile:
         lines = lines_of_fields(file)
         complaints = ((field_name(each["loc"]), each["msg"].removeprefix("Value error, ")) for each in error.errors())
         raise MistakesError(
-            [Mistake(Place(str(file), lines.get(field.lower(), 0), field), words) for field, words in complaints]
+            Mistake(Place(str(file), _line_of(field, words, lines), field), words) for field, words in complaints
         ) from None
+
+
+def _line_of(field: str, complaint: str, lines: dict[str, int]) -> int:
+    """A complaint about a mapping may start with the key that is at fault."""
+    key = f"{field}.{complaint.partition(' ')[0]}".removeprefix(".")
+    return lines.get(key.lower()) or lines.get(field.lower(), 0)
 
 
 def lines_of_fields(file: Path) -> dict[str, int]:

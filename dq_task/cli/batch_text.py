@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from click import style
 
@@ -45,7 +44,7 @@ def backfill_text(backfill: BackfillResult) -> str:
     kinds = {ExitStatus.COULD_NOT_RUN: "with an error", ExitStatus.BLOCKED: "blocked"}
     bad_days = ", ".join(f"{statuses[status]:,} {words}" for status, words in kinds.items() if statuses[status])
     tally = f"{counted(len(backfill.times), 'day')}{bad_days and f' ({bad_days})'}; {tally_of(backfill)}"
-    ending = closing(replace(backfill, unselected=0), counted(len(backfill.runs), "run"), tally)
+    ending = closing(backfill, counted(len(backfill.runs), "run"), tally)
     return as_paragraphs([[title], lines, [*notes(backfill), *_undated(backfill), *ending]])
 
 

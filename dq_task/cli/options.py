@@ -24,6 +24,10 @@ def _read_parameters(_context: click.Context, _option: click.Parameter, pairs: t
     return split_parameters(pairs)
 
 
+def _read_files(_context: click.Context, _option: click.Parameter, files: tuple[str, ...]) -> str | tuple[str, ...]:
+    return files[0] if len(files) == 1 else files
+
+
 def read_duration(_context: click.Context, _option: click.Parameter, text: str | None) -> timedelta | None:
     if text is None:
         return None
@@ -47,7 +51,7 @@ def _pattern_option(flag: str, name: str, meaning: str) -> Callable[[Command], C
 
 
 file_argument = click.argument("source", metavar="FILE")
-files_argument = click.argument("source", metavar="FILE...", nargs=-1, required=True)
+files_argument = click.argument("source", metavar="FILE...", nargs=-1, required=True, callback=_read_files)
 time_options = _together(
     click.option("--time", metavar="TIME", help="The business time, such as '2024-03-14 09:30:00'. Default: now."),
     biz_date_option,

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Sources = Source | Sequence[Source]
 
+_ONE = (str, Path, bytes, Mapping)
 _NOT_CHECKS = re.compile(r"dq\.ya?ml|.*[.-]schema\.json", re.IGNORECASE)
 _NEARLY_AN_ENDING = re.compile(r"|\.(txt|y[amln]{1,4}|j[son]{2,4}[c5]?)", re.IGNORECASE)
 _KEY_OF_CHECKS = re.compile(rb"""(?im)(^|[{,])[ \t]*["']?(checks|rule|ruleId|taskParams|metricType)["']?\s*:""")
@@ -34,7 +35,7 @@ class Found:
 
 
 def listed(sources: Sources) -> list[Source]:
-    return [sources] if isinstance(sources, str | Path | bytes | Mapping) else list(sources)
+    return [sources] if isinstance(sources, _ONE) else list(sources)
 
 
 def label_of(sources: Sources) -> str:
@@ -42,8 +43,7 @@ def label_of(sources: Sources) -> str:
 
 
 def is_one_file(sources: Sources) -> bool:
-    first, *others = listed(sources) or [""]
-    return not others and not _is_folder(first)
+    return isinstance(sources, _ONE) and not _is_folder(sources)
 
 
 def find_documents(sources: Sources, config: Config, wants_checks: bool = True) -> Found:

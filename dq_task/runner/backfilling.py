@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from dq_application.errors import nearest
 from dq_task.alerts.backfill_messages import backfill_message
 from dq_task.batch_results import BackfillResult
+from dq_task.check import Check, CheckFile
 from dq_task.config import Config
 from dq_task.errors import InputError, Mistake, MistakesError
 from dq_task.inputs.folders import Sources, find_documents, is_one_file, label_of
@@ -23,6 +24,7 @@ from dq_task.runner.preparation import Preparation, Progress
 from dq_task.runner.recording import Manner, carry_out, open_store
 from dq_task.runner.selection import Patterns
 from dq_task.runner.undated import undated_checks
+from dq_task.store.timed_store import TimedStore
 
 MAX_DAYS = 1000
 UNDATED = ("refuse", "skip", "run")
@@ -64,39 +66,28 @@ def backfill(
     config = preparation.config
     times = _business_times(start, end, at, config.timezone)
     found = find_documents(source, config)
-    attempts = preparation.attempts(found.documents, times[0], found.mistakes)
+    files = preparation.read(found.documents, times[0], found.mistakes)
+    attempts = preparation.attempts(found.documents, files, times[0])
     same = undated_checks(preparation, found.documents, times[0])
-    has_dated = len(same) < sum(len(attempt.file.checks) for attempt in attempts)
-    if same and (undated == "refuse" or (undated == "skip" and not has_dated)):
-        listing = MistakesError(
-            Mistake(check.place_in(file), f"{check.name} {_SAME_ROWS}") for file, check in same.values()
-        )
-        skipping = "--undated skip to leave such checks out, or " * has_dated
-        raise InputError(f"{listing}\n{_ADVICE}; or give {skipping}--undated run to record the same values anyway")
+    selected = sum(len(attempt.file.checks) for attempt in attempts)
+    if same and (undated == "refuse" or (undated == "skip" and len(same) == selected)):
+        raise _refusal(same.values(), may_skip=len(same) < selected)
 
-    runs: list[RunResult] = []
-    days: dict[date, list[RunResult]] = {time.date(): [] for time in times}
-    not_run: dict[date, str] = {}
+    def run_day(time: datetime, store: TimedStore, may_refuse: bool) -> list[RunResult]:
+        files = preparation.read(found.documents, time)
+        attempts = preparation.attempts(found.documents, files, time, left_out=same if undated == "skip" else ())
+        todays = replace(manner, progress=progress and partial(_tell, progress, time))
+        results = {result.id: result for result in carry_out(attempts, todays, store, may_refuse)}
+        return [results[attempt.id] for attempt in attempts]
+
     with open_store(attempts) as store:
-        for time in times:
-            try:
-                if store.error and runs:
-                    not_run[time.date()] = "the store has failed, so nothing could be recorded"
-                    continue
-                attempts = preparation.attempts(found.documents, time, left_out=same if undated == "skip" else ())
-                todays = replace(manner, progress=progress and partial(_tell, progress, time))
-                results = {result.id: result for result in carry_out(attempts, todays, store, may_refuse=not runs)}
-                days[time.date()] = [results[attempt.id] for attempt in attempts]
-                runs += days[time.date()]
-            except InputError as error:
-                if not runs:
-                    raise
-                not_run[time.date()] = str(error)
-        result = BackfillResult.of(
-            runs[0].name if is_one_file(source) and runs[0].name == runs[-1].name else label_of(source),
-            times[0],
-            runs,
+        days, not_run = _each_day(run_day, times, store)
+        runs = [run for day in days.values() for run in day]
+        name = runs[0].name if is_one_file(source) and runs[0].name == runs[-1].name else label_of(source)
+        result = replace(
+            BackfillResult.of(name, times[0], runs),
             kind=RunKind.SEED if seed else RunKind.WHOLE,
+            unselected=sum(len(file.checks) for file in files) - selected,
             times=tuple(times),
             days=days,
             not_run=not_run,
@@ -104,6 +95,30 @@ def backfill(
             runs_undated=undated == "run",
         )
         return result if seed else replace(result, alerts=alert(partial(backfill_message, result), runs, config, store))
+
+
+def _each_day(
+    run_day: Callable[[datetime, TimedStore, bool], list[RunResult]], times: Sequence[datetime], store: TimedStore
+) -> tuple[dict[date, list[RunResult]], dict[date, str]]:
+    """The runs of each day, and why a day has none. Only the first may raise, since nothing has run by then."""
+    days = {times[0].date(): run_day(times[0], store, True)}
+    not_run = {}
+    for time in times[1:]:
+        days[time.date()] = []
+        if store.error:
+            not_run[time.date()] = "the store has failed, so nothing could be recorded"
+            continue
+        try:
+            days[time.date()] = run_day(time, store, False)
+        except InputError as error:
+            not_run[time.date()] = str(error)
+    return days, not_run
+
+
+def _refusal(undated: Iterable[tuple[CheckFile, Check]], may_skip: bool) -> InputError:
+    listing = MistakesError(Mistake(check.place_in(file), f"{check.name} {_SAME_ROWS}") for file, check in undated)
+    skipping = "--undated skip to leave such checks out, or " * may_skip
+    return InputError(f"{listing}\n{_ADVICE}; or give {skipping}--undated run to record the same values anyway")
 
 
 def _business_times(start: str | date, end: str | date, at: str, zone: ZoneInfo) -> list[datetime]:

@@ -61,11 +61,15 @@ def run(
     config = preparation.config
     moment = business_time(given_time(time, biz_date), config.timezone)
     found = find_documents(source, config)
-    attempts = preparation.attempts(found.documents, moment, found.mistakes)
+    files = preparation.read(found.documents, moment, found.mistakes)
+    attempts = preparation.attempts(found.documents, files, moment)
     with open_store(attempts) as store:
         results = {result.id: _announced(result, config, store) for result in carry_out(attempts, manner, store)}
     runs = [results[attempt.id] for attempt in attempts]
-    return runs[0] if is_one_file(source) else BatchResult.of(label_of(source), moment, runs)
+    if is_one_file(source):
+        return runs[0]
+    batch = BatchResult.of(label_of(source), moment, runs)
+    return replace(batch, unselected=sum(len(file.checks) for file in files) - len(batch.checks))
 
 
 def _announced(result: RunResult, config: Config, store: TimedStore) -> RunResult:

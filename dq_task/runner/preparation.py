@@ -26,7 +26,8 @@ from dq_task.runner.selection import Patterns, Selection
 from dq_task.text import digest
 
 Progress = Callable[[str], None]
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -103,12 +104,11 @@ class Preparation:
     def attempts(
         self,
         documents: Sequence[Document],
+        files: Sequence[CheckFile],
         time: datetime,
-        known: Iterable[Mistake] = (),
         left_out: Collection[tuple[int, int]] = (),
     ) -> list[Attempt]:
         """One for each file with a selected check. `left_out` has positions of a file, and of a check in it."""
-        files = self.read(documents, time, known)
         self.selection.refuse_idle_patterns([check for file in files for check in file.checks])
 
         def selected(number: int) -> Attempt | None:
@@ -149,7 +149,8 @@ def prepare(
     """For one file."""
     preparation = Preparation.of(config, parameters, error_rows, checks, tags, skip_checks, skip_tags)
     moment = business_time(given_time(time, biz_date), preparation.config.timezone)
-    (attempt,) = preparation.attempts([load_document(source)], moment)
+    documents = [load_document(source)]
+    (attempt,) = preparation.attempts(documents, preparation.read(documents, moment), moment)
     return attempt
 
 

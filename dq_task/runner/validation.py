@@ -14,7 +14,7 @@ from dq_task.errors import InputError, Mistake, distinct, mistakes_of
 from dq_task.inputs import read_checks
 from dq_task.inputs.documents import Document
 from dq_task.inputs.folders import Sources, find_documents
-from dq_task.inputs.sets import mistakes_in_sets
+from dq_task.inputs.sets import holds_only_sets, mistakes_in_sets
 from dq_task.inputs.suites import PartlyReadError
 from dq_task.results import ExitStatus
 from dq_task.runner.business_time import business_time, given_time
@@ -59,7 +59,7 @@ def validate(
         real = config if isinstance(config, Config) else load_config(config)
     except InputError as error:
         return Validation(mistakes_of(error), notes=_unchecked(source))
-    offline = OfflineConfig(real.file, real.entries, real.own_datasources)
+    offline = OfflineConfig(real.file, real.entries, own_datasources=real.own_datasources)
     guesses = [replace(offline, guess=kind) for kind in GUESSES] if offline.guessed else [offline]
     mistakes = _under_every_guess(list(guess.mistakes()) for guess in guesses) + mistakes_in_sets(None, offline)
     if any(mistake.place.field == "timezone" for mistake in mistakes):
@@ -68,8 +68,10 @@ def validate(
     moment = business_time(given_time(time, biz_date), offline.timezone)
     preparation, found = Preparation.of(real, parameters), find_documents(source, offline, wants_checks=False)
     mistakes += found.mistakes
-    for document in found.files_of_sets:
-        mistakes += mistakes_in_sets(document, offline)
+    for document in (*found.files_of_sets, *found.documents):
+        mistakes += (
+            mistakes_in_sets(document, offline) if "sets" in document.values or holds_only_sets(document) else []
+        )
     checks = 0
     for document in found.documents:
         counts: list[int] = []
@@ -128,7 +130,7 @@ def _not_in_catalogue(attempt: Attempt, engine: str) -> list[Mistake]:
     """A fault that many checks share, such as a missing table, is told once."""
     report, file = attempt.report(engine, explain=True), attempt.file
     victims: dict[str, list[Check]] = {}
-    sound = []
+    sound: list[Check] = []
     for check, writers in zip(file.checks, attempt.compiled.writers, strict=True):
         outputs = (report.outputs[position] for position in writers.positions)
         failure = next((output for output in outputs if isinstance(output, Failure)), None)

@@ -93,7 +93,7 @@ datasource: shpo
 table: orders
 checks:
   - {rule: not_nul, column: id}
-  - rule: unique
+  - rule: not_null
     colum: id
     on_failure: alret
 """

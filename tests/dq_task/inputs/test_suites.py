@@ -142,7 +142,7 @@ def test_wrong_suites(source, complaint):
 
 
 def test_a_long_list_of_mistakes_is_cut():
-    assert complaint_about(suite(*[{"rule": "unique"}] * 25)).splitlines()[19:] == [
+    assert complaint_about(suite(*[{"rule": "not_null"}] * 25)).splitlines()[19:] == [
         "input: checks[19].column: is missing",
         "… and 5 more",
     ]

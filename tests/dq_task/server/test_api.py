@@ -21,6 +21,7 @@ def api(tmp_path_factory):
     (folder / "dq.yaml").write_text("timezone: UTC\ndatasources: {lake: {id: 1, path: .}}")
     (folder / "t.csv").write_text("region,v\neast,1\n西,\n", encoding="utf-8")
     (folder / "orders.yaml").write_text(SUITE)
+    (folder / "sets.yaml").write_text("sets: {a: [{rule: not_null, column: v}]}")
     url, environment = f"http://{HOST}:{port}/api", os.environ | {"DQ_ADMIN_TOKEN": SECRET}
     command = [DQ, "serve", "--port", str(port), "--config", folder / "dq.yaml"]
 
@@ -44,6 +45,9 @@ def post(api, body="", headers=TOKEN, **options):
         (json.dumps(form(NULL, "t.csv", src_field="v")), {}, 409, 1),
         (SUITE.replace("t.csv", "typo.csv"), {"p": "region=east"}, 502, 3),
         (SUITE, {}, 422, 2),
+        (SUITE, {"p": "region=east", "check": "not_null*"}, 200, 0),
+        (SUITE, {"p": "region=east", "tag": "daily"}, 422, 2),
+        (f"{SUITE}\ninclude: sets.yaml", {"p": "region=east"}, 422, 2),
         (SUITE, {"p": "region=east", "observ": "true"}, 422, 2),
         (SUITE, {"p": "region=east", "file": "orders.yaml"}, 422, 2),
         ("", {"file": "../server0/orders.yaml", "p": "region=east"}, 422, 2),
