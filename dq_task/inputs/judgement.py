@@ -10,8 +10,8 @@ from pydantic import PlainValidator, ValidationInfo
 
 from dq_task.check import OUTSIDE_THE_BAND, Check, Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.fail_when import parse_fail_when, percent_notes
-from dq_task.inputs.suite_fields import Part, Truth
-from dq_task.rules.fields import WholeNumber, choose, exact_number, filled, is_number, read_with
+from dq_task.inputs.suite_fields import Part
+from dq_task.rules.fields import Truth, WholeNumber, choose, exact_number, filled, is_number, read_with
 from dq_task.rules.measures import CountedRows, counts_bad_rows
 
 COMPARISONS = {

@@ -18,7 +18,6 @@ from dq_task.rules.fields import (
     filled,
     plain_text,
 )
-from dq_task.rules.fields import Truth as Truth
 
 
 def _group_key(value: Any, info: ValidationInfo) -> tuple[str | None, ...]:
