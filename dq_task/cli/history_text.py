@@ -58,7 +58,11 @@ def _overview_row(trend: Trend) -> list[str]:
 
 
 def _run_row(point: Point) -> list[str]:
-    remark = "" if point.outcome is Outcome.PASSED else one_line(point.message)
+    remarks = (
+        point.outcome is not Outcome.PASSED and point.message,
+        point.left_out and f"in no baseline: {point.left_out}",
+    )
+    remark = one_line("; ".join(filter(None, remarks)))
     return [str(point.time), point.run_id, _label(point), _number(point.actual), _number(point.expected), remark]
 
 

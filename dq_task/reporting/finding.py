@@ -19,7 +19,7 @@ def find_trends(config: Config, wanted: Wanted) -> list[Trend]:
     """Raises InputError if there is none, since an empty report would read as good news."""
 
     def look(connection: Connection) -> list[Trend]:
-        if trends := read_trends(connection, wanted):
+        if trends := read_trends(connection, wanted, config.entries.holidays):
             return trends
         names = run_names(connection)
         if wanted.run_name and wanted.run_name not in names:

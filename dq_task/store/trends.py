@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -10,9 +11,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
+from dq_task.days import Days
 from dq_task.errors import InputError
 from dq_task.results import Outcome, label_of
+from dq_task.store.exclusions import occasion_of, read_omissions
 from dq_task.store.tables import results, runs
+from dq_task.text import Phrase
+from dq_task.verdict.omissions import Omissions
 
 MOST_RESULTS = 200_000
 
@@ -42,6 +47,8 @@ class Point:
     rows_checked: int | None
     error_rows: str | None
     error_row_count: int
+    left_out: str | None = None
+    """Why it is in no baseline."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,7 @@ class Trend:
         return list({point.time: point for point in self.points}.values())
 
 
-def read_trends(connection: Connection, wanted: Wanted) -> list[Trend]:
+def read_trends(connection: Connection, wanted: Wanted, holidays: Sequence[Days]) -> list[Trend]:
     ours = results.c
     names = {runs.c.name: wanted.run_name, ours.name: wanted.check, ours.table_name: wanted.table}
     matches = [column == name for column, name in names.items() if name is not None]
@@ -78,7 +85,8 @@ def read_trends(connection: Connection, wanted: Wanted) -> list[Trend]:
     by_check: dict[str, list[Row[Any]]] = {}
     for row in _rows(connection, *matches, ours.business_time >= end - timedelta(days=wanted.days)):
         by_check.setdefault(row.check_key, []).append(row)
-    return sorted(map(_trend, by_check.values()), key=lambda trend: trend.run_name)
+    omissions = read_omissions(connection, holidays)
+    return sorted((_trend(rows, omissions) for rows in by_check.values()), key=lambda trend: trend.run_name)
 
 
 def run_names(connection: Connection) -> list[str]:
@@ -96,14 +104,15 @@ def _rows(connection: Connection, *conditions: ColumnElement[bool]) -> list[Any]
     return rows
 
 
-def _trend(rows: list[Row[Any]]) -> Trend:
+def _trend(rows: list[Row[Any]], omissions: Omissions) -> Trend:
     last = rows[-1]
     declared = json.loads(last.definition).get("sensitive") or []
     sensitive = tuple(map(str, declared if isinstance(declared, list) else [declared]))
-    return Trend(last.run_name, last.name, last.datasource, last.scope, sensitive, tuple(map(_point, rows)))
+    points = tuple(_point(row, omissions.why(occasion_of(row))) for row in rows)
+    return Trend(last.run_name, last.name, last.datasource, last.scope, sensitive, points)
 
 
-def _point(row: Row[Any]) -> Point:
+def _point(row: Row[Any], left_out: Phrase | None) -> Point:
     actual, expected, low, high = (
         None if text is None else Decimal(text) for text in (row.actual, row.expected, row.band_low, row.band_high)
     )
@@ -119,4 +128,5 @@ def _point(row: Row[Any]) -> Point:
         rows_checked=row.rows_checked,
         error_rows=row.error_rows,
         error_row_count=row.error_row_count,
+        left_out=left_out.english if left_out else None,
     )

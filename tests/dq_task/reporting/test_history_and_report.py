@@ -75,6 +75,12 @@ def test_each_run_of_a_check_with_reruns(dq):
     ]
 
 
+def test_a_result_that_is_in_no_baseline_says_why(dq, tmp_path):
+    (tmp_path / "dq.yaml").write_text(CONFIG % "" + "\nholidays: [2024-03-13]")
+
+    assert words(dq("history", "--check", "row_count")[1])[3].endswith("3 2 in no baseline: 2024-03-13 is a holiday")
+
+
 def test_json_up_to_a_day(dq):
     _, text = dq("history", "--check", "row_count", "--until", "2024-03-13", "--format", "json")
 
