@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from itertools import groupby
 
 from click import style, unstyle
@@ -14,7 +15,7 @@ from dq_task.cli.scheduler_log import json_without_orders, without_orders
 from dq_task.results import Outcome, exact_json
 from dq_task.store.trends import Point, Trend
 from dq_task.text import one_line, shorten
-from dq_task.verdict.numbers import spell
+from dq_task.verdict.numbers import round_half_up, spell
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_BARS = 30
@@ -58,11 +59,8 @@ def _overview_row(trend: Trend) -> list[str]:
 
 
 def _run_row(point: Point) -> list[str]:
-    remarks = (
-        point.outcome is not Outcome.PASSED and point.message,
-        point.left_out and f"in no baseline: {point.left_out}",
-    )
-    remark = one_line("; ".join(filter(None, remarks)))
+    verdict = "" if point.outcome is Outcome.PASSED else point.message
+    remark = one_line("; ".join(filter(None, (verdict, point.left_out and f"in no baseline: {point.left_out}"))))
     return [str(point.time), point.run_id, _label(point), _number(point.actual), _number(point.expected), remark]
 
 
@@ -71,7 +69,8 @@ def _label(point: Point) -> str:
 
 
 def _number(value: Decimal | None) -> str:
-    return "" if value is None else spell(value)
+    """All its whole digits, and enough others to compare it by. JSON has every digit."""
+    return "" if value is None else spell(round_half_up(Fraction(value), max(2, 5 - value.adjusted())))
 
 
 def _bars(points: Sequence[Point]) -> str:
