@@ -28,7 +28,7 @@ from dq_application.binder.spelled_text import comparable
 from dq_application.errors import QueryError
 
 _TEXT_SCALE = 18
-_PLAIN_NUMBER = r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?\z"
+_LIKE_A_NUMBER = r"^-?[0-9][0-9.,]*\z"
 _TRUTHS = {True: "(?i)^(true|t|yes|y|1)\\z", False: "(?i)^(false|f|no|n|0)\\z"}
 _ROUNDING_SLACK = 1e-9
 """As doubles, 1.01 - 1 is a little more than 0.01."""
@@ -72,7 +72,7 @@ def are_within(context: Context, a: Expression, b: Expression, tolerance: Decima
     """Not true of anything but numbers, which may be text on both sides."""
     if a.type == TEXT:
         wide = decimal(MAX_PRECISION, _TEXT_SCALE)
-        a, b = (only_when(_matches(text, _PLAIN_NUMBER), call("cast", [text], wide)) for text in (a, b))
+        a, b = (only_when(_matches(text, _LIKE_A_NUMBER), _converted(context, text, wide)) for text in (a, b))
     if not a.type.is_number:
         return Literal(False, BOOLEAN)
     if a.type.is_float:

@@ -135,7 +135,13 @@ def _differs(context: Context, column: _Compared) -> Expression:
     are_same = all_of(call("<=>", pair, BOOLEAN) for pair in sides)
     if column.match.tolerance is None:
         return negated(are_same)
-    are_close = are_within(context, sides[0][0], sides[0][1], column.match.tolerance)
+    ours, theirs = sides[0]
+    if ours.type == TEXT:  # each side's own type says how its file spells numbers
+        ours, theirs = (
+            replace(ours, type=column.match.ours.value.type),
+            replace(theirs, type=column.match.theirs.value.type),
+        )
+    are_close = are_within(context, ours, theirs, column.match.tolerance)
     return negated(any_of([are_same, call("coalesce", [are_close, FALSE], BOOLEAN)]))
 
 

@@ -158,6 +158,15 @@ def test_the_text_of_a_file_is_read_as_the_other_side_has_it(project, postgres, 
     assert '6,changed,"price, day, paid, rate",,n/a,,2024,,maybe,,无' in lines(check)
 
 
+def test_two_files_may_spell_dates_and_numbers_in_their_own_ways(project, csv):
+    (csv.path / "t.csv").write_text("id;day;n\n1;14.03.2024;1.234,50\n2;15.03.2024;1.234\n3;16.03.2024;007\n")
+    (csv.path / "u.csv").write_text("id,day,n\n1,2024-03-14,1234.504\n2,2024-03-16,1.235\n3,2024-03-16,7\n")
+
+    check = project.check(suite(diff(tolerance=0.01)), on=csv.datasource | {"decimal_mark": ","}, against=csv)
+
+    assert changes(check) == [("2", "day, n"), ("3", "n")]
+
+
 def test_columns_are_chosen_renamed_and_masked(project, mariadb, postgres):
     mariadb.create("t", COLUMNS, OURS)
     postgres.create("u", "pk INT, town VARCHAR(8), amount DECIMAL(8,2), loaded INT", [(*row, 1) for row in THEIRS])
