@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from dq_task.cli.process import invoke
-
 ORDERS_BY_DAY = {"20240301": 4, "20240302": 4, "20240303": 1, "20240304": 4}
 
 
@@ -36,13 +34,3 @@ def save():
         Path(name).write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
 
     return save
-
-
-@pytest.fixture
-def dq(capsys):
-    def dq(*arguments):
-        status = invoke(list(arguments))
-        dq.out, dq.err = capsys.readouterr()
-        return status
-
-    return dq

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from dq_task.cli.process import invoke
 from dq_task.runner import waiting
 from dq_task.store import waivers
 from tests.support.forms import NULL, form, node, value_comparison
@@ -52,16 +51,6 @@ def folder(tmp_path, monkeypatch, store, webhook):
     Path("dq.yaml").write_text(json.dumps(config))
     table_has(bad_rows=2)
     write_suite(NOT_NULL)
-
-
-@pytest.fixture
-def dq(capsys):
-    def dq(*arguments):
-        status = invoke(list(arguments))
-        dq.out, dq.err = capsys.readouterr()
-        return status
-
-    return dq
 
 
 @pytest.fixture
