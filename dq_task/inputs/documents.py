@@ -45,7 +45,7 @@ class MalformedError(ValueError):
         self.line = line
 
 
-def is_path(source: Source) -> TypeGuard[str | Path]:
+def is_path(source: Source | Document) -> TypeGuard[str | Path]:
     return isinstance(source, str | Path) and source != "-"
 
 

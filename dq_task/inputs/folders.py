@@ -18,9 +18,9 @@ from dq_task.text import shorten
 if TYPE_CHECKING:
     from dq_task.config import Config
 
-Sources = Source | Sequence[Source]
+Sources = Source | Document | Sequence[Source]
 
-_ONE = (str, Path, bytes, Mapping)
+_ONE = (str, Path, bytes, Mapping, Document)
 _NOT_CHECKS = re.compile(r"dq\.ya?ml|.*[.-]schema\.json", re.IGNORECASE)
 _NEARLY_AN_ENDING = re.compile(r"|\.(txt|y[amln]{1,4}|j[son]{2,4}[c5]?)", re.IGNORECASE)
 _KEY_OF_CHECKS = re.compile(rb"""(?im)(^|[{,])[ \t]*["']?(checks|rule|ruleId|taskParams|metricType)["']?\s*:""")
@@ -34,7 +34,7 @@ class Found:
     mistakes: list[Mistake] = field(default_factory=list)
 
 
-def listed(sources: Sources) -> list[Source]:
+def listed(sources: Sources) -> list[Source | Document]:
     return [sources] if isinstance(sources, _ONE) else list(sources)
 
 
@@ -69,11 +69,11 @@ def find_documents(sources: Sources, config: Config, wants_checks: bool = True) 
     return found
 
 
-def _is_folder(source: Source) -> bool:
+def _is_folder(source: Source | Document) -> bool:
     return is_path(source) and os.path.isdir(source)  # noqa: PTH112 (Path.is_dir may raise)
 
 
-def _load(source: Source, found: Found, config: Config) -> Document | None:
+def _load(source: Source | Document, found: Found, config: Config) -> Document | None:
     """A shell's `*.yaml` names dq.yaml too, so it is passed over wherever it comes from."""
     if is_path(source) and os.path.realpath(source) == os.path.realpath(config.file) and config.file.exists():
         return None
