@@ -51,7 +51,7 @@ def find_documents(sources: Sources, config: Config, wants_checks: bool = True) 
     found = Found()
     loaded: dict[object, Document | None] = {}
 
-    def load(file: Source) -> Document | None:
+    def load(file: Source | Document) -> Document | None:
         identity = os.path.realpath(file) if is_path(file) else file if file == "-" else object()
         if identity not in loaded:
             loaded[identity] = _load(file, found, config)
