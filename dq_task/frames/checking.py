@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from dq_task.config_file import DatasourceEntry
 from dq_task.errors import InputError
 from dq_task.frames.in_spark import in_this_application, lent
 from dq_task.frames.libraries import library_of
-from dq_task.inputs.documents import Source, load_document
+from dq_task.inputs.documents import Document, Source, load_document
 from dq_task.own_datasource import OwnDatasource
 from dq_task.results import RunResult
 from dq_task.runner.execution import run
@@ -43,8 +44,8 @@ def check_frame(
     tables = _Tables()
     for table, each in [(name, frame), *(frames or {}).items()]:
         tables.add(table, each)
-    suite = _as_suite(checks)
-    home = config.entries.datasources.get(str(suite.get("datasource")))
+    suite = _as_suite(checks, tables)
+    home = config.entries.datasources.get(str(suite.values.get("datasource")))
     suite = tables.in_place_of_its_table(suite, name)
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dq-")))
@@ -61,12 +62,16 @@ def check_frame(
         return run(suite, config=config.including({DATASOURCE: own}), **options)
 
 
-def _as_suite(checks: Sequence[Mapping[str, Any]] | Source) -> dict[str, Any]:
+def _as_suite(checks: Sequence[Mapping[str, Any]] | Source, tables: _Tables) -> Document:
     if isinstance(checks, str | Path | bytes):
-        return load_document(checks).values
+        return load_document(checks)
     if isinstance(checks, Mapping):
-        return {"checks": [checks]} if "rule" in checks else dict(checks)
-    return {"checks": list(checks)}
+        suite: dict[str, Any] = {"checks": [checks]} if "rule" in checks else dict(checks)
+    else:
+        suite = {"checks": list(checks)}
+    if isinstance(suite.get("checks"), list | tuple):
+        suite["checks"] = list(map(tables.with_target_named, suite["checks"]))
+    return load_document(suite)
 
 
 class _Tables:
@@ -83,21 +88,27 @@ class _Tables:
             raise InputError(f"{name}: a {given} is not a pandas, Polars, Arrow or Spark frame")
         self.frames[name] = frame
 
-    def in_place_of_its_table(self, suite: dict[str, Any], name: str) -> dict[str, Any]:
-        if isinstance(suite.get("checks"), list | tuple):
-            suite["checks"] = [self._check(each, suite.get("datasource")) for each in suite["checks"]]
-        return {**suite, "name": name, "datasource": DATASOURCE, "table": name}
-
-    def _check(self, check: Any, home: object) -> Any:
-        """A target that is no frame stays in the datasource that the suite was written for."""
+    def with_target_named(self, check: Any) -> Any:
         target = check.get("target") if isinstance(check, Mapping) else None
         target = {"table": target} if library_of(target) else target
-        if not isinstance(target, Mapping):
+        if not isinstance(target, Mapping) or not library_of(target.get("table")):
             return check
-        if library_of(table := target.get("table")):
-            return {**check, "target": {**target, "datasource": DATASOURCE, "table": self._name_of(table)}}
-        stays = home and "datasource" not in check and str(table).lower() not in map(str.lower, self.frames)
-        return {**check, "target": {"datasource": home, **target}} if stays else check
+        return {**check, "target": {**target, "datasource": DATASOURCE, "table": self._name_of(target["table"])}}
+
+    def in_place_of_its_table(self, suite: Document, name: str) -> Document:
+        if "tables" in suite.values:
+            raise InputError(f"{suite.label}: a suite with `tables` has no one table for the frame to stand in for")
+        values = {**suite.values, "name": name, "datasource": DATASOURCE, "table": name}
+        if (home := suite.values.get("datasource")) and isinstance(values.get("checks"), list):
+            values["checks"] = [self._with_target_at(home, check) for check in values["checks"]]
+        return replace(suite, values=values)
+
+    def _with_target_at(self, home: str, check: Any) -> Any:
+        """A target that is no frame stays in the datasource that the suite was written for."""
+        target = check.get("target") if isinstance(check, dict) and "datasource" not in check else None
+        if not isinstance(target, dict) or str(target.get("table")).lower() in map(str.lower, self.frames):
+            return check
+        return {**check, "target": {"datasource": home, **target}}
 
     def _name_of(self, frame: object) -> str:
         name = next((name for name, known in self.frames.items() if known is frame), None)

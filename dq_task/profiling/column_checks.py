@@ -8,7 +8,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from dq_task.profiling.column_roles import ENOUGH_ROWS, is_category, is_key, may_grow
+from dq_task.profiling.column_roles import ENOUGH_ROWS, has_fixed_length, is_category, is_key, may_grow
 from dq_task.profiling.margins import rounded_up, tolerated_percent
 from dq_task.profiling.model import ColumnProfile, Kind, Profile
 from dq_task.profiling.quoting import Bare, has_placeholder, regex_for
@@ -16,6 +16,7 @@ from dq_task.profiling.quoting import Bare, has_placeholder, regex_for
 Keys = dict[str, Any]
 
 _RARE = 5
+_DIGITS_OF_A_PHONE = 10
 _WIDEST_BOUND = 30
 """In digits on either side of the point."""
 
@@ -77,18 +78,22 @@ class ColumnAdviser:
     def _text(self) -> Advice:
         column = self.column
         assert column.max_length and column.distinct
-        is_varied = column.distinct >= ENOUGH_ROWS
         if column.shape and column.values >= ENOUGH_ROWS:
             pattern = f"^(?:{column.shape.pattern})?$" if column.empties else f"^{column.shape.pattern}$"
             return self._advise("matches", pattern=pattern)
-        if column.min_length == column.max_length and is_varied and not may_grow(column) and not column.empties:
+        if has_fixed_length(column):
             return self._advise("length", min=column.max_length, max=column.max_length)
-        return self._advise("length", max=rounded_up(max(4 * column.max_length, 20 if is_varied else 100)))
+        return self._advise(
+            "length", max=rounded_up(max(4 * column.max_length, 20 if column.distinct >= ENOUGH_ROWS else 100))
+        )
 
     def _numbers(self) -> Iterator[Advice]:
         column = self.column
         if column.is_recognised and column.kind is Kind.INTEGER:
             yield self._advise("fits_type", type="integer", **self._tolerating(column.empties))
+            if has_fixed_length(column) and (column.max_length or 0) >= _DIGITS_OF_A_PHONE:
+                yield self._text()
+                return
         if column.sensitive or column.min is None:
             return
         low, high = Decimal(str(column.min)), Decimal(str(column.max))
@@ -108,6 +113,7 @@ class ColumnAdviser:
     def _times(self) -> Iterator[Advice]:
         first, last = (day_of(end) for end in (self.column.min, self.column.max))
         ahead, today = (last - self.profile.time.date()).days, self.profile.time.date()
+        first = min(first, today)
         year = first.year - max(1, (min(last, today).year - first.year + 1) // 2)
         # A limit in 1970 or before would let through the commonest wrong time.
         bounds: Keys = {"min": f"{max(year, 1971) if first.year > 1971 else year}-01-01"} if year > 1800 else {}

@@ -48,6 +48,11 @@ def may_grow(column: ColumnProfile) -> bool:
     return is_identifier(column) or _is_named(column, _MOVING) or _is_sequence(column) or column.distinct == 1
 
 
+def has_fixed_length(column: ColumnProfile) -> bool:
+    is_varied = (column.distinct or 0) >= ENOUGH_ROWS
+    return is_varied and column.min_length == column.max_length and not (column.empties or may_grow(column))
+
+
 def is_arrival_time(column: ColumnProfile) -> bool:
     return column.kind.is_time and not column.sensitive and _is_named(column, _ARRIVALS)
 
@@ -55,7 +60,8 @@ def is_arrival_time(column: ColumnProfile) -> bool:
 def is_category(column: ColumnProfile) -> bool:
     """Its values are few, all known, and likely to be the same tomorrow."""
     values = [value for value, _ in column.commonest]
-    if not 0 < len(values) == column.distinct <= _MOST_CATEGORIES or column.values < max(ENOUGH_ROWS, 5 * len(values)):
+    are_all_known = 0 < len(values) <= _MOST_CATEGORIES and len(values) == column.distinct
+    if not are_all_known or column.values < max(ENOUGH_ROWS, 5 * len(values)):
         return False
     if column.kind is Kind.INTEGER:
         return len(values) > 1 and _is_named(column, _CODES)

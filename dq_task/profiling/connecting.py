@@ -71,7 +71,8 @@ def set_up(config: Config, draft: Draft, tries: bool = True) -> Connected:
     finding = tried(partial(try_datasource, trial, name), SECONDS) if tries else None
     if finding and finding.state is State.FAIL:
         fault = InputError if finding.is_wrong_input else UnreadableError
-        raise fault(f"{finding.words}\nNothing was written. To add it without a test, give --no-test.")
+        hint = f" If it needs a password, export {draft.variable('PASSWORD')} first." * draft.may_need_password
+        raise fault(f"{finding.words}\nNothing was written.{hint} To add it without a test, give --no-test.")
     tables: list[str] = []
     if finding and finding.state is State.OK:
         with suppress(ApplicationError):  # a user may be allowed to read tables, and not to list them

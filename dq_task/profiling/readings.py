@@ -53,6 +53,7 @@ def readings_of(each: ColumnProfile) -> Iterator[Reading]:
         yield _as_times(each)
     if all(re.fullmatch(_NUMBER, end) for end in ends):
         yield _as_numbers(each)
+        return
     prefixed = None if each.sensitive else _PREFIXED_NUMBER.fullmatch(ends[0])
     for shape in (*_SHAPES, *([Shape(f"{prefixed[1]} and digits", f"{prefixed[1]}[0-9]+")] if prefixed else [])):
         if all(re.fullmatch(shape.pattern, end) for end in ends):

@@ -18,6 +18,8 @@ from dq_task.profiling.quoting import has_placeholder, yaml_value
 from dq_task.profiling.table_checks import table_advice
 from dq_task.text import counted, one_line, printable
 
+_WIDTH = 100
+
 
 @dataclass(frozen=True)
 class Suggestion:
@@ -96,7 +98,24 @@ def suggest(
 
 
 def _line(advice: Advice) -> str:
-    return f"  - {yaml_value(advice.check)}" + (advice.reason and f"   # {advice.reason}")
+    """A check with a mapping in it gets a line for each key, and as many as it takes for the mapping."""
+    comment = advice.reason and f"   # {advice.reason}"
+    if not any(isinstance(value, dict) for value in advice.check.values()):
+        return f"  - {yaml_value(advice.check)}{comment}"
+    first, *others = (f"{key}: {_wrapped(value)}" for key, value in advice.check.items())
+    return "\n    ".join([f"  - {first}{comment}", *others])
+
+
+def _wrapped(value: object) -> str:
+    if not isinstance(value, dict):
+        return yaml_value(value)
+    lines: list[str] = []
+    for entry in (yaml_value({key: item})[1:-1] for key, item in value.items()):
+        if lines and len(lines[-1]) + len(entry) < _WIDTH:
+            lines[-1] += f", {entry}"
+        else:
+            lines.append(entry)
+    return "{" + ",\n              ".join(lines) + "}"
 
 
 def _summary(column: ColumnProfile, rows: int) -> str:
@@ -113,4 +132,5 @@ def _values(column: ColumnProfile) -> Sequence[str]:
     variety = "all different" if column.is_unique else f"{column.distinct:,} distinct"
     if column.kind is Kind.TEXT:
         return [column.shape.name if column.shape else f"up to {counted(column.max_length or 0, 'character')}", variety]
-    return [variety] if column.sensitive or column.min is None else [f"{column.min} to {column.max}", variety]
+    has_range = column.min is not None and not column.sensitive and column.kind is not Kind.BOOLEAN
+    return [f"{column.min} to {column.max}", variety] if has_range else [variety]

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dq_task.profiling.column_checks import Advice, column_key, day_of
 from dq_task.profiling.column_roles import is_arrival_time
 from dq_task.profiling.margins import rounded_down
-from dq_task.profiling.model import Profile
+from dq_task.profiling.model import ColumnProfile, Kind, Profile
 from dq_task.profiling.partitions import Partition
+from dq_task.profiling.periods import Unit
 from dq_task.profiling.quoting import Bare, has_placeholder
 
 _MOST_ROWS_TO_REREAD = 10_000_000
@@ -16,11 +17,26 @@ _A_WEEK = 7
 
 
 def table_advice(profile: Profile) -> Iterator[Advice]:
+    yield from _schema(profile)
     yield from _volume(profile)
     if profile.partition:
         yield from _strays(profile.partition)
     elif not profile.filter:
         yield from _freshness(profile)
+
+
+def _schema(profile: Profile) -> Iterator[Advice]:
+    types = {column_key(each.name): _family(each) for each in profile.columns if not has_placeholder(each.name)}
+    if types:
+        yield Advice({"rule": "schema", "changes": "none", "columns": types}, "a new column is welcome")
+
+
+def _family(column: ColumnProfile) -> str:
+    """Some sources tell a type from the values, so that whole numbers, or NULLs alone, settle nothing."""
+    stored = Kind.of(column.type)
+    if stored is Kind.OTHER or not column.values:
+        return Bare("null")
+    return "number" if stored.is_number else stored.value
 
 
 def _volume(profile: Profile) -> Iterator[Advice]:
@@ -33,6 +49,9 @@ def _volume(profile: Profile) -> Iterator[Advice]:
     seen = f"the smallest of the last {len(sizes)} partitions has" if len(sizes) > 1 else "now"
     limit = Bare(f"actual < {max(1, rounded_down(floor))}")
     yield Advice({"rule": "row_count", "fail_when": limit}, f"{seen} {min(sizes):,}")
+    if partition and partition.unit is not Unit.MONTH:
+        usual = {"rule": "row_count", "name": "usual row_count", "expected": "usual", "on_failure": "alert"}
+        yield Advice(usual, "needs three weeks of runs")
 
 
 def _strays(partition: Partition) -> Iterator[Advice]:

@@ -83,7 +83,7 @@ def extremes(value: exp.Expr, suffix: str = "") -> Aggregates:
 
 
 def _aggregates(name: str, type_: str, kind: Kind) -> Aggregates:
-    value = column(name)
+    value: exp.Expr = column(name)
     if kind is Kind.OTHER:
         return {"present": count(value)}
     counts = {"present": count(value), "distinct": count(exp.Distinct(expressions=[value.copy()]))}

@@ -31,7 +31,7 @@ COUNT = {"rule": "row_count", "fail_when": "actual < 0"}
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DQ_CONFIG", raising=False)
-    (tmp_path / "dq.yaml").write_text("timezone: Asia/Shanghai\ndatasources: {lake: {path: .}}\n")
+    (tmp_path / "dq.yaml").write_text("timezone: Asia/Shanghai\ndatasources: {lake: {path: ., sensitive: [amount]}}\n")
     return tmp_path
 
 
@@ -149,7 +149,7 @@ def test_an_empty_frame_does_not_pass():
 def test_a_suite_file_guards_a_frame_in_place_of_its_table(folder):
     (folder / "cities.csv").write_text("name\n上海\n", encoding="utf-8")
     (folder / "orders.yaml").write_text(
-        "datasource: lake\ntable: orders\nfilter: id > 1\nsensitive: [amount]\nchecks:\n"
+        "datasource: lake\ntable: orders\nfilter: id > 1\nchecks:\n"
         "  - {rule: exists_in, columns: [城市], target: {table: cities, columns: [name]}}\n"
         "  - {rule: sql, query: 'SELECT count(*) FROM orders JOIN paid USING (id)', fail_when: actual < 1}\n",
         encoding="utf-8",
@@ -182,6 +182,16 @@ def test_what_cannot_be_read_rightly_is_refused_by_name(frame, complaint):
         dq_task.check_frame(frame, [COUNT])
 
     assert "secret" not in str(refusal.value)
+
+
+def test_a_mistake_in_a_suite_file_has_its_line(folder):
+    (folder / "one.yaml").write_text("checks:\n  - {rule: not_nul, column: id}\n")
+    (folder / "many.yaml").write_text("tables: [{datasource: lake, table: t, checks: [{rule: unique, column: id}]}]")
+
+    with pytest.raises(dq_task.InputError, match=r"one\.yaml:2: checks\[0\]\.rule"):
+        dq_task.check_frame(pa.table(ORDERS), "one.yaml")
+    with pytest.raises(dq_task.InputError, match="a suite with `tables`"):
+        dq_task.check_frame(pa.table(ORDERS), "many.yaml")
 
 
 def test_an_unknown_frame_is_refused():

@@ -170,7 +170,7 @@ def test_all_that_is_in_the_file_stays(desk, before, after):
         ("datasources: [", (".",), 2, "not valid YAML"),
         ("", ("missing/",), 3, "missing does not exist"),
         ("", ("sqlite:///missing.db",), 2, "there is no SQLite database at missing.db"),
-        ("", (f"mysql://me@{HOST}:PORT/shop",), 3, "cannot connect"),
+        ("", (f"mysql://me@{HOST}:PORT/shop",), 3, "If it needs a password, export SHOP_PASSWORD first."),
         ("", (), 2, "give a database's URL"),
     ],
 )

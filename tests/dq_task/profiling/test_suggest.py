@@ -91,6 +91,12 @@ def test_the_demos_orders(desk, demo):
         with closing(sqlite3.connect("shop.db", isolation_level=None)) as database:
             database.execute(f"UPDATE orders SET {change} WHERE id > (SELECT max(id) - {rows} FROM orders)")
         assert failures(desk, *tomorrow) == [caught_by], change
+    shutil.copy("ordinary.db", "shop.db")
+    with closing(sqlite3.connect("shop.db", isolation_level=None)) as database:
+        database.execute("ALTER TABLE orders ADD COLUMN note TEXT")
+        assert failures(desk, *tomorrow) == []
+        database.execute("UPDATE orders SET customer_id = 'C7' WHERE id = 1")
+    assert failures(desk, *tomorrow) == ["schema"]
 
 
 def test_the_demos_customers(desk, demo):
@@ -172,6 +178,51 @@ def test_odd_names_and_values_on_each_source(desk, source):
         [],
         sorted([*(name for _, name in BREAKS.values()), *missing]),
     )
+
+
+OWN_TYPES = {
+    "mysql": {
+        "BIGINT UNSIGNED": ("18446744073709551615", "1"),
+        "DECIMAL(65,10)": ("1e50", "0.5"),
+        "FLOAT": ("0.1", "-3e38"),
+        "ENUM('a','B')": ("'a'", "'B'"),
+        "JSON": ("'[1]'", "'{}'"),
+        "BIT(1)": ("0", "1"),
+        "YEAR": ("2024", "1999"),
+        "TIME": ("'09:30'", "'-100:00'"),
+        "DATE": ("'0000-00-00'", "'2024-03-13'"),
+        "DATETIME(6)": ("'2024-02-00'", "'2024-03-13'"),
+        "TIMESTAMP NULL": ("'2024-03-13'", "NULL"),
+        "CHAR(5)": ("'a '", "'A'"),
+        "VARCHAR(5)": ("'12'", "''"),
+        "BLOB": ("x'ff'", "''"),
+    },
+    "postgresql": {
+        "NUMERIC": ("1.5", "1e40"),
+        "NUMERIC(5,1)": ("'NaN'", "1"),
+        "REAL": ("'NaN'", "0.1"),
+        "MONEY": ("1", "2000"),
+        "UUID": ("gen_random_uuid()", "gen_random_uuid()"),
+        "JSONB": ("'[1]'", "'null'"),
+        "INET": ("'10.0.0.1'", "'::1'"),
+        "INTERVAL": ("'1 day'", "'1 hour'"),
+        "DATE": ("'infinity'", "'2024-03-13'"),
+        "TIMESTAMPTZ": ("'1970-01-01Z'", "now()"),
+        "TEXT[]": ("'{a}'", "NULL"),
+        "CHAR(5)": ("'a '", "''"),
+        "TEXT": ("'2024-03-13T09:30:00Z'", "''"),
+    },
+}
+
+
+def test_a_databases_own_types_pass(desk, server):
+    types = OWN_TYPES[server.kind]
+    server.execute(f"CREATE TABLE t ({', '.join(f'c{number} {name}' for number, name in enumerate(types))})")
+    rows = [f"({', '.join(row)})" for row in zip(*types.values(), strict=True)]
+    server.execute(f"INSERT INTO t VALUES {', '.join(rows * 20)}")
+    desk.use(server)
+
+    assert failures(desk, *suggest(desk, "t")[1]) == []
 
 
 @pytest.mark.parametrize(
