@@ -5,6 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+# Servers do not escape the quotes inside a value.
+_VALUE = r"""(?x)
+    (?<=:\ )".*                                            # PostgreSQL ends its line with the value
+  | (?<!\w)(['"]).*?(?:\1(?!\w)(?!(?:(?!\1).)*\w\1(?!\w))|$)  # up to a quote that no other closing one follows
+  | (?<!\w)[0-9][\w.:+-]*
+"""
+
 
 class ApplicationError(Exception):
     """A fault with a known cause."""
@@ -65,4 +72,4 @@ def without_values(message: str, sql: str) -> str:
 
     sent = set(re.findall(r"\w+", sql)) | {"where", "clause", "field", "list", "WHERE"}
     first_line = message.strip().partition("\n")[0][:500]
-    return re.sub(r"""(?<!\w)(?:'.*?(?:'(?!\w)|$)|".*?(?:"(?!\w)|$)|[0-9][\w.:+-]*)""", unless_sent, first_line)
+    return re.sub(_VALUE, unless_sent, first_line)

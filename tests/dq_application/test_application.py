@@ -56,6 +56,10 @@ def test_two_tables_cannot_share_a_view(reader):
         ('invalid input syntax for type integer: "ann smith"', "invalid input syntax for type integer: …"),
         ("Unknown column 'amuont' in 'WHERE'", "Unknown column 'amuont' in 'WHERE'"),
         ("Could not convert string 'o'brien' to INT32\nLINE 1: x", "Could not convert string … to INT32"),
+        ('invalid input syntax for type integer: "(1,"a b",ann)"', "invalid input syntax for type integer: …"),
+        ("Could not convert string 'the boys' club' to INT32", "Could not convert string … to INT32"),
+        ("Incorrect value: 'ann' for column 'amuont'", "Incorrect value: … for column 'amuont'"),
+        ("Table 't' doesn't exist", "Table 't' doesn't exist"),
         ("Overflow in addition (2147483647 + 1)", "Overflow in addition (… + 1)"),
     ],
 )
