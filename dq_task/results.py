@@ -40,7 +40,8 @@ class ExitStatus(IntEnum):
     COULD_NOT_RUN = 3
 
 
-LABELS = ("PASS", "NO BASELINE", "ALERT", "WAIVED", "BLOCK", "ERROR")
+SEEDED = "SEEDED"
+LABELS = ("PASS", SEEDED, "NO BASELINE", "ALERT", "WAIVED", "BLOCK", "ERROR")
 """From the least severe to the most."""
 
 

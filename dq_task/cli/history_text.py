@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from dq_task.cli.run_text import COLOURS
 from dq_task.cli.scheduler_log import json_without_orders, without_orders
-from dq_task.results import Outcome, exact_json
+from dq_task.results import SEEDED, Outcome, exact_json
 from dq_task.store.trends import Point, Trend
 from dq_task.text import one_line, shorten
 from dq_task.verdict.numbers import round_half_up, spell
@@ -54,12 +54,13 @@ def history_json(trends: Sequence[Trend]) -> str:
 def _overview_row(trend: Trend) -> list[str]:
     latest, points = trend.latest, trend.standing
     failed = sum(point.outcome is Outcome.FAILED for point in points)
-    name, tally = shorten(one_line(trend.name), 60), f"{failed} of {len(points)}"
+    judged = sum(point.label != SEEDED for point in points)
+    name, tally = shorten(one_line(trend.name), 60), f"{failed} of {judged}"
     return [name, _label(latest), str(latest.time), _number(latest.actual), tally, _bars(points[-_MOST_BARS:])]
 
 
 def _run_row(point: Point) -> list[str]:
-    verdict = "" if point.outcome is Outcome.PASSED else point.message
+    verdict = "" if point.label in ("PASS", SEEDED) else point.message
     remark = one_line("; ".join(filter(None, (verdict, point.left_out and f"in no baseline: {point.left_out}"))))
     return [str(point.time), point.run_id, _label(point), _number(point.actual), _number(point.expected), remark]
 

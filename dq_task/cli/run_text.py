@@ -16,6 +16,7 @@ from dq_task.text import counted, one_line, shorten
 
 COLOURS = {
     "PASS": "green",
+    "SEEDED": "cyan",
     "NO BASELINE": "cyan",
     "ALERT": "yellow",
     "WAIVED": "yellow",

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from dq_task.days import Days
 from dq_task.errors import InputError
-from dq_task.results import Outcome, label_of
+from dq_task.results import SEEDED, Outcome, RunKind, label_of
 from dq_task.store.exclusions import occasion_of, read_omissions
 from dq_task.store.tables import results, runs
 from dq_task.text import Phrase
@@ -65,12 +66,13 @@ class Trend:
 
     @property
     def latest(self) -> Point:
-        return self.points[-1]
+        return self.standing[-1]
 
-    @property
+    @cached_property
     def standing(self) -> list[Point]:
-        """Without those that a rerun superseded."""
-        return list({point.time: point for point in self.points}.values())
+        """Without those that a rerun superseded. A seed is no verdict, and so supersedes none."""
+        judged = {point.time: point for point in self.points if point.label != SEEDED}
+        return list(({point.time: point for point in self.points} | judged).values())
 
 
 def read_trends(connection: Connection, wanted: Wanted, holidays: Sequence[Days]) -> list[Trend]:
@@ -96,7 +98,7 @@ def run_names(connection: Connection) -> list[str]:
 def _rows(connection: Connection, *conditions: ColumnElement[bool]) -> list[Any]:
     ours = results.c
     columns = (column for column in ours if column is not ours.memory)
-    query = select(*columns, runs.c.name.label("run_name")).join_from(results, runs).where(*conditions)
+    query = select(*columns, runs.c.name.label("run_name"), runs.c.kind).join_from(results, runs).where(*conditions)
     query = query.order_by(ours.business_time, runs.c.sequence_number, ours.check_number).limit(MOST_RESULTS + 1)
     rows = list(connection.execute(query))
     if len(rows) > MOST_RESULTS:
@@ -116,11 +118,12 @@ def _point(row: Row[Any], left_out: Phrase | None) -> Point:
     actual, expected, low, high = (
         None if text is None else Decimal(text) for text in (row.actual, row.expected, row.band_low, row.band_high)
     )
+    is_seeded = row.kind == RunKind.SEED and row.outcome != Outcome.ERROR
     return Point(
         run_id=row.run_id,
         time=row.business_time,
         outcome=Outcome(row.outcome),
-        label=label_of(Outcome(row.outcome), row.blocking, bool(row.waiver)),
+        label=SEEDED if is_seeded else label_of(Outcome(row.outcome), row.blocking, bool(row.waiver)),
         message=row.message,
         actual=actual,
         expected=expected,

@@ -63,6 +63,17 @@ def test_a_line_for_each_check(dq, name):
     )
 
 
+def test_a_seed_is_named_so_and_hides_no_verdict(dq, tmp_path):
+    dq_task.backfill("orders.yaml", "2024-03-11", "2024-03-14", seed=True)
+
+    overview, runs = dq("history")[1], dq("history", "--check", "row_count", "--days", "1")[1]
+    dq("report", "-o", "page.html")
+
+    assert words(overview)[3] == "<b>user</b> BLOCK 2024-03-14 00:00:00 1 1 of 3 ·▁▁█"
+    assert [line.split()[3] for line in words(runs)[2:]] == ["ALERT", "SEEDED"]
+    assert '<article class="BLOCK">' in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
 def test_each_run_of_a_check_with_reruns(dq):
     dq_task.run("orders.yaml", time="20240313")
 
