@@ -21,6 +21,9 @@ Judge = Callable[[Check, Measurement, Sequence[PastValue] | None], CheckResult]
 
 _GONE = "the group has no rows"
 _NO_ROWS = Measurement(rows_checked=0)
+_NO_GROUP_FAILS = Phrase(
+    "fails when there is no group to check, unless allow_empty is set", "未设置 allow_empty 时，没有分组即判为失败"
+)
 _ASIDES = {
     "gone": Phrase("{} had no rows", "其中 {} 个没有数据"),
     "mild": Phrase("{} crossed only alert_when", "其中 {} 个仅达到告警条件"),
@@ -33,29 +36,36 @@ def judge_groups(
     check: Check, measured: Measurement, time: datetime, history: Sequence[PastValue] | None, judge: Judge
 ) -> CheckResult:
     """A run's memory has, under each group's key, its rows, its value, whether it failed, and its own memory."""
-    assert check.grouping
-    alone, runs = replace(check, grouping=None), [past for past in history or () if past.memory is not None]
+    assert measured.grouping
+    grouping, alone, runs = measured.grouping, replace(check, grouping=None), _standing(check, history or ())
+    groups = measured.groups
+    # The judge hides the values of the groups that it sees. The others are written and stored from here.
+    shown = (
+        {key: replace(each, actual=None, expected=None) for key, each in groups.items()}
+        if check.hides_value
+        else groups
+    )
     earlier = [past for past in runs if past.time < time.replace(tzinfo=None)]
     last = max(reversed(earlier), key=lambda past: past.time).memory if earlier else {}
     sizes_before = {tuple(json.loads(key)): entry[0] for key, entry in last.items()}
-    # That a group is gone is known from other days, unless the check lists it.
-    excuses_gone = check.excuse and (check.looks_back(check.fail_when) or not check.grouping.included)
+    # That a group is gone is known from other days, unless the check lists it or there is no row at all.
+    looks_back = check.looks_back(check.fail_when)
+    excuses_gone = check.excuse and (looks_back or (measured.rows_checked and not grouping.included))
     vanished = replace(alone, blocks=False) if excuses_gone else alone
     results: dict[GroupKey, CheckResult] = {}
     asides: Counter[str] = Counter()
-    for key in _wanted(check.grouping, measured.groups, sizes_before):
-        group = measured.groups.get(key, _NO_ROWS)
+    for key in _wanted(grouping, groups, sizes_before):
+        group = shown.get(key, _NO_ROWS)
         size = max(group.rows_checked or 0, group.rows_compared or 0, sizes_before.get(key, 0))
         is_gone = not group.rows_checked and not check.allow_empty
-        if size < check.grouping.min_size and not (is_gone and key in check.grouping.included):
+        if size < grouping.min_size and not (is_gone and key in grouping.included):
             asides["small"] += 1
         elif is_gone:
             results[key] = CheckResult(vanished, Outcome.FAILED, _GONE, group.actual, group.expected, 0)
             asides["gone"] += 1
-        elif key in measured.groups:
-            results[key] = judge(
-                alone, group, None if history is None else _past_of(key, runs if alone.reads_history else ())
-            )
+        elif key in groups:
+            past = None if history is None else _past_of(key, runs if alone.reads_history else ())
+            results[key] = judge(alone, groups[key], past)
             asides["unknown"] += results[key].outcome is Outcome.NO_BASELINE
             asides["mild"] += results[key].crossed == "alert_when"
     if error := next((result for result in results.values() if result.outcome is Outcome.ERROR), None):
@@ -64,7 +74,6 @@ def judge_groups(
     failed = {key: result for key, result in results.items() if result.outcome is Outcome.FAILED}
     outcome, clauses = _conclusion(check, len(results), len(failed), asides, measured)
     blocks = any(result.check.blocks for result in failed.values()) if failed else check.blocks
-    looks_back = check.looks_back(check.fail_when)
     if check.excuse and outcome is Outcome.FAILED and (looks_back or (excuses_gone and asides["gone"])):
         blocks, clauses = blocks and not looks_back, [*clauses, sentences.excused(check.excuse)]
     return CheckResult(
@@ -78,9 +87,15 @@ def judge_groups(
         statements=measured.statements,
         chinese="；".join(clause.chinese for clause in clauses),
         crossed=next((key for key in check.conditions if any(each.crossed == key for each in failed.values())), None),
-        findings=_findings(check.grouping, failed),
-        memory=_memory(measured.groups, results) if check.reads_history else None,
+        findings=_findings(grouping, failed),
+        memory=_memory(shown, results) if check.reads_history else None,
     )
+
+
+def _standing(check: Check, history: Sequence[PastValue]) -> list[PastValue]:
+    """A rerun supersedes all the groups of a run, also those that it lacks. Only the daily average takes every run."""
+    runs = [past for past in history if past.memory is not None]
+    return runs if check.comparison is Comparison.DAILY_AVG else list({past.time: past for past in runs}.values())
 
 
 def _wanted(grouping: Grouping, *sources: Mapping[GroupKey, object]) -> Iterator[GroupKey]:
@@ -115,7 +130,13 @@ def _conclusion(
         ),
     ]
     if not judged and not check.allow_empty:
-        return Outcome.FAILED, [*(clauses if measured.rows_checked else [sentences.NO_ROWS]), sentences.EMPTY_FAILS]
+        if not measured.rows_checked:
+            return Outcome.FAILED, [sentences.NO_ROWS, sentences.EMPTY_FAILS]
+        return Outcome.FAILED, [
+            Phrase(f"no group by {keys} was checked", f"按 {keys} 没有可检查的分组"),
+            *clauses[1:],
+            _NO_GROUP_FAILS,
+        ]
     rule = sentences.rule(check)
     clauses.append(Phrase(f"a group {rule.english}", f"分组{rule.chinese}"))
     if failed:

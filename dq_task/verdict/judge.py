@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dq_task.check import Check, Comparison, FailWhen, Formula, PastValue
 from dq_task.results import CheckResult, Outcome
-from dq_task.rules.measures import Assessment
+from dq_task.rules.measures import Assessment, CountedRows
 from dq_task.text import Phrase
 from dq_task.verdict import sentences
 from dq_task.verdict.baselines import Baseline, baseline
@@ -47,6 +47,8 @@ def judge(
         lacking = Outcome.NO_BASELINE, sentences.missing_history(check.comparison, time, store)
     elif check.comparison is Comparison.EARLIER and measured.rows_compared == 0:
         measured, lacking = replace(measured, expected=None), (Outcome.NO_BASELINE, sentences.NO_EARLIER_ROWS)
+    elif _has_empty_target(check, measured):
+        measured, lacking = replace(measured, expected=None), (Outcome.FAILED, sentences.EMPTY_TARGET)
     else:
         lacking = Outcome.FAILED, sentences.NO_EXPECTED
     outcome, clauses, decided_by, is_crossed = _decide(check, measured, average, lacking, assessment)
@@ -72,6 +74,11 @@ def judge(
         crossed=decided_by if is_crossed and check.alert_when else None,
         band=(average.band.low, average.band.high) if average and average.band else None,
     )
+
+
+def _has_empty_target(check: Check, measured: Measurement) -> bool:
+    """Else a target that has lost all its rows would match a table with no bad ones."""
+    return measured.rows_compared == 0 and isinstance(check.measure, CountedRows) and not check.allow_empty
 
 
 def _from_history(

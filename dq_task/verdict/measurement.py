@@ -8,9 +8,10 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from dq_application.job.report import MOST_ROWS, Failure, Files, Report, Rows, Statement
-from dq_task.check import Check, Comparison, GroupKey
+from dq_task.check import Check, Comparison, Grouping, GroupKey
 from dq_task.compiler.groups import OTHER
 from dq_task.rules.measures import Aggregate, CountedRows, RowCount
+from dq_task.verdict.group_keys import key_speller
 from dq_task.verdict.numbers import NotANumberError, read_number, to_significant
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Measurement:
     listing: tuple[tuple[Any, ...], ...] = ()
     """For a rule that assesses rows by itself."""
     groups: Mapping[GroupKey, Measurement] = field(default_factory=dict)
+    grouping: Grouping | None = None
+    """The check's, with its lists spelt as the keys of `groups` are."""
     count: Decimal | None = None
     """The rows behind `actual`, where that is their share."""
     aside: Decimal | None = None
@@ -52,7 +55,7 @@ def read_measurement(check: Check, report: Report, writers: CheckWriters, error_
         listing = () if writers.listing is None else _rows(report.outputs[writers.listing]).values
         if check.grouping:
             tallies = [_rows(report.outputs[position]) for position in writers.groups]
-            return replace(_of_groups(check, len(check.grouping.columns), tallies, listing), statements=statements)
+            return replace(_of_groups(check, check.grouping, tallies, listing), statements=statements)
         result, facts = _only_row(report.outputs[writers.result]), _only_row(report.outputs[writers.facts])
         other = {} if writers.counterpart is None else _only_row(report.outputs[writers.counterpart])
         row = {"actual": result.get("statistics_value"), **facts, f"{OTHER}actual": result.get("comparison_value")}
@@ -70,38 +73,38 @@ def read_measurement(check: Check, report: Report, writers: CheckWriters, error_
     return replace(measured, actual=actual, error_rows=error_rows, statements=statements, listing=listing)
 
 
-def _of_groups(check: Check, width: int, tallies: list[Rows], listing: tuple[tuple[Any, ...], ...]) -> Measurement:
+def _of_groups(
+    check: Check, grouping: Grouping, tallies: list[Rows], listing: tuple[tuple[Any, ...], ...]
+) -> Measurement:
     """A group that one of the queries lacks has no such rows."""
+    width = len(grouping.columns)
+    key_of = key_speller([values for tally in tallies for values in tally.values], width)
     zero = 0 if isinstance(check.measure, RowCount | CountedRows) else None
     nothing: Row = {"checked": 0, "actual": zero}
     nothing |= {OTHER + name: value for name, value in nothing.items()} if check.counterpart else {}
     rows: dict[GroupKey, Row] = {}
     for tally in tallies:
-        found = {_key(values[:width]): values[width:] for values in tally.values}
+        found = {key_of(values): values[width:] for values in tally.values}
         if len(found) < len(tally.values):
-            raise _UnusableError("the query gave several rows for one group")
+            raise _UnusableError("the query gave several rows for one group, or spelt one group in two ways")
         for key, values in found.items():
             rows.setdefault(key, dict(nothing)).update(zip(tally.columns[width:], values, strict=True))
     listed: dict[GroupKey, list[tuple[Any, ...]]] = {}
     for values in listing:
-        listed.setdefault(_key(values[:width]), []).append(values[width:])
+        listed.setdefault(key_of(values), []).append(values[width:])
     if check.comparison is Comparison.SOURCE_ROWS:
         rows = {key: row | {f"{OTHER}actual": row["checked"]} for key, row in rows.items()}
     elif check.comparison is Comparison.FIXED:
         rows = {key: row | {f"{OTHER}actual": check.fixed_value} for key, row in rows.items()}
     groups = {key: _of_row(check, row, tuple(listed.get(key, ()))) for key, row in rows.items()}
-    return Measurement(rows_checked=sum(group.rows_checked or 0 for group in groups.values()), groups=groups)
-
-
-def _key(values: tuple[object, ...]) -> GroupKey:
-    """As text, so that groups match across databases, runs and the user's lists."""
-    return tuple(
-        None if value is None else f"{value:f}" if isinstance(value, Decimal) else _text(value) for value in values
+    if check.hides_value and not all(group.rows_checked or group.rows_compared for group in groups.values()):
+        raise _UnusableError("the query gave a group that the rows checked lack, and its key may be a sensitive value")
+    included, excluded = (tuple(map(key_of, keys)) for keys in (grouping.included, grouping.excluded))
+    return Measurement(
+        rows_checked=sum(group.rows_checked or 0 for group in groups.values()),
+        groups=groups,
+        grouping=replace(grouping, included=included, excluded=excluded),
     )
-
-
-def _text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _of_row(check: Check, row: Row, listing: tuple[tuple[Any, ...], ...] = ()) -> Measurement:

@@ -22,6 +22,9 @@ EMPTY_FAILS = Phrase(
 NO_ACTUAL = Phrase("the actual value is NULL or missing, which always fails", "实际值为 NULL 或缺失，一律判为失败")
 NO_EXPECTED = Phrase("the expected value is NULL or missing, which always fails", "期望值为 NULL 或缺失，一律判为失败")
 NO_EARLIER_ROWS = Phrase("no baseline: the table has no rows for the earlier time", "此前同期没有数据可作基线")
+EMPTY_TARGET = Phrase(
+    "the target has no rows, which fails unless allow_empty is set", "目标表没有数据，未设置 allow_empty 时判为失败"
+)
 UNREADABLE_HISTORY = Phrase("its history could not be read", "无法读取历史记录")
 
 _FORMULAS = {

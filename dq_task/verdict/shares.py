@@ -16,15 +16,10 @@ def in_percent(check: Check, measured: Measurement) -> Measurement:
     """Its groups and its counterpart's value too, each as a share of its own rows."""
     if measured.count is not None:
         return measured
-    expected = measured.expected
-    if check.counterpart:
-        # Else a target that has lost all its rows would match a table with no bad ones.
-        is_comparable = measured.rows_compared or not measured.rows_checked
-        expected = _share(expected, measured.rows_compared) if is_comparable else None
     return replace(
         measured,
         actual=_share(measured.actual, measured.rows_checked),
-        expected=expected,
+        expected=_share(measured.expected, measured.rows_compared) if check.counterpart else measured.expected,
         count=measured.actual,
         groups={key: in_percent(check, group) for key, group in measured.groups.items()},
     )

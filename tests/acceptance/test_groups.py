@@ -151,6 +151,64 @@ def test_each_group_has_its_own_average(embedded, parquet):
     assert failing(results[2], "event", "actual", "expected") == [("a", "9", "3")]
 
 
+def test_a_rerun_supersedes_a_group_that_it_lacks(embedded, sqlite):
+    sqlite.create("t", COLUMNS, [*day("20240311", a=2, b=2), *day("20240312", a=2, b=90), *day("20240313", a=2, b=3)])
+    check = {"rule": "row_count", "group_by": "event", "expected": "last_7_days_avg", "fail_when": "deviation > 10%"}
+    task = suite(check, filter=YESTERDAY)
+    for time in ("2024-03-12", "2024-03-13"):
+        embedded.check(task, on=sqlite, time=time)
+    sqlite.execute("DELETE FROM t WHERE dt = '20240312' AND event = 'b'")
+    embedded.check(task, on=sqlite, time="2024-03-13")
+
+    assert failing(embedded.check(task, on=sqlite, time=TODAY), "event", "actual", "expected") == [("b", "3", "2")]
+
+
+def test_keys_match_whatever_their_types(project, server, csv):
+    server.create(
+        "t", "n DECIMAL(8,2), day DATE, code VARCHAR(8)", [("1.00", "2024-03-13", "07"), ("10.50", "2024-03-12", "7")]
+    )
+    csv.create("t", "n TEXT, day TEXT, code TEXT", [("1", "2024-03-13 00:00:00", "07"), ("10.500", "20240312", "7.0")])
+    compare = {"rule": "compare", "target": {"datasource": "dw", "table": "t"}}
+    task = suite(
+        *(compare | {"group_by": key} for key in ("n", "day", "code")),
+        {"rule": "row_count", "group_by": "n", "exclude_groups": ["1.0"], "fail_when": "actual > 0"},
+    )
+
+    numbers, days, texts, listed = project.run(task, on=server, against=csv).checks
+
+    assert (numbers.outcome, days.outcome) == ("passed", "passed")
+    assert (failing(texts, "code"), failing(listed, "n")) == ([("7",), ("7.0",)], [("10.5",)])
+
+
+def test_an_empty_target_is_not_one_without_bad_rows(embedded, parquet):
+    parquet.create("t", COLUMNS, day("1", a=1, b=1))
+    compare = {"rule": "compare", "of": "not_null", "column": "amount", "target": {"table": "t", "filter": "app = 0"}}
+    by_event = compare | {"group_by": "event", "target": {"table": "t", "filter": "event = 'a'"}}
+
+    whole, allowed, groups = embedded.run(suite(compare, compare | {"allow_empty": True}, by_event), on=parquet).checks
+
+    assert whole.message == "0 rows have no amount; the target has no rows, which fails unless allow_empty is set"
+    assert (whole.outcome, allowed.outcome, failing(groups, "event")) == ("failed", "passed", [("b",)])
+
+
+def test_a_check_whose_groups_are_all_too_small_fails(embedded, parquet):
+    parquet.create("t", COLUMNS, day("1", a=1, b=1))
+    task = suite({"rule": "not_null", "column": "amount", "group_by": "event", "min_group_size": 2})
+
+    check = embedded.check(task, on=parquet)
+
+    assert check.outcome == "failed"
+    assert check.message.startswith("no group by event was checked; 2 too small to check; fails when there is no group")
+
+
+def test_a_holiday_does_not_excuse_an_empty_table(embedded, parquet):
+    parquet.create("t", COLUMNS, day("20240312", a=1))
+    embedded.config["holidays"] = ["2024-03-13"]
+    task = suite({"rule": "not_null", "column": "amount", "group_by": "event"}, filter=YESTERDAY)
+
+    assert [embedded.check(task, on=parquet, time=time).label for time in ("2024-03-13", TODAY)] == ["PASS", "BLOCK"]
+
+
 @pytest.mark.parametrize(("allow_empty", "outcome"), [(False, "failed"), (True, "passed")])
 def test_a_table_with_no_groups(project, source, allow_empty, outcome):
     source.create("t", COLUMNS)
