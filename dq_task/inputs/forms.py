@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from dq_application.sql.parsing import SPARK
 from dq_task.check import Audience, Check, CheckFile, Comparison, FailWhen, Series, Table
 from dq_task.inputs.audience import read_audience
 from dq_task.inputs.documents import Document, Location, json_value, parse_json
@@ -18,6 +19,7 @@ from dq_task.inputs.releases import had_data_quality, is_before_3_2, true_means_
 from dq_task.inputs.series_codes import form_code
 from dq_task.inputs.spark_parameters import read_spark_parameters
 from dq_task.placeholders import Placeholders
+from dq_task.rules.disclosure import NO_HISTORY, discloses
 from dq_task.rules.fields import Scope
 from dq_task.rules.form_rules import FORM_RULES, FormRule
 from dq_task.rules.rule import ACCURACY, VALUE_COMPARISON
@@ -124,11 +126,16 @@ class _FormReader:
         if self.problems or not (table and rule and judgement):
             raise self.problems.error()
 
-        series = self._series(parameters)
+        series, measure = self._series(parameters), rule.measure()
+        sensitive = {name for each in (table, target) if each for name in self.config.sensitive_columns(each)}
+        hides_value = discloses(measure, sensitive, SPARK)
+        if hides_value and comparison.uses_history:
+            self.problems.add((*self.location, "comparison_type"), NO_HISTORY)
+            raise self.problems.error()
         check = Check(
             name=node_name or f"{rule.name}({'.'.join(filter(None, [table.name, rule.subject()]))})",
             table=table,
-            measure=rule.measure(),
+            measure=measure,
             wording=rule.wording(),
             fail_when=FailWhen(judgement.check_type, judgement.operator, judgement.threshold, self.inverted),
             comparison=comparison,
@@ -143,6 +150,7 @@ class _FormReader:
             rule_type=rule.rule_type,
             definition=definition,
             target=target,
+            hides_value=hides_value,
             written_at=self.problems.place(self.location),
             notes=(*self._reading_notes(), *self._spelling_notes(), *rule.notes()),
         )

@@ -11,6 +11,7 @@ from pydantic import PlainValidator, ValidationInfo
 from dq_task.check import OUTSIDE_THE_BAND, Check, Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.fail_when import parse_fail_when, percent_notes
 from dq_task.inputs.suite_fields import Part
+from dq_task.rules.disclosure import NO_HISTORY
 from dq_task.rules.fields import Truth, WholeNumber, choose, exact_number, filled, is_number, read_with
 from dq_task.rules.measures import CountedRows, counts_bad_rows
 
@@ -83,7 +84,7 @@ class Judgement(Part):
             notes=(*check.notes, *notes),
         )
         if check.hides_value and check.comparison.uses_history:
-            raise JudgementError("expected", "needs history, and no value of a sensitive column is recorded")
+            raise JudgementError("expected", NO_HISTORY)
         return check
 
     def _conditions(self, check: Check, default: FailWhen | None) -> dict[str, FailWhen]:

@@ -183,7 +183,7 @@ class _Reader:
             other: _Reader | None = replace(self, placeholders=self.placeholders.shifted(comparer.earlier))
         else:
             shared = (*kind.own_keys(), "group_by")
-            other = self._target([*TABLE_KEYS, *shared], ("datasource", *shared))
+            other = self._target([*TABLE_KEYS, *shared], ("datasource", "sensitive", *shared))
         counterpart, _ = (other and other._measured(kind)) or (None, None)
         if counterpart is None:
             return None

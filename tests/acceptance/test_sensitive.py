@@ -1,5 +1,7 @@
 """No value of a sensitive column is shown, written or stored, and error rows hold the columns asked for."""
 
+import re
+
 import pytest
 
 from dq_task import InputError
@@ -41,6 +43,48 @@ def test_values_are_masked_everywhere(project, source, webhook):
     assert [secret for secret in ("13900001111", "73501", "73503", "73,503") if secret in everything] == []
 
 
+def test_no_group_or_target_gives_a_value_away(embedded, parquet):
+    parquet.create(*PEOPLE)
+    largest = {"of": "max", "column": "pay"}
+    task = suite(
+        {"rule": "max", "column": "pay", "group_by": "id", "exclude_groups": 1, "fail_when": "actual < 1"},
+        {"rule": "compare", **largest, "group_by": "id", "filter": "id = 1", "target": {"table": "t"}},
+        {"rule": "compare", "of": "max", "column": "id", "target": {"table": "t", "column": "pay"}},
+        {
+            "rule": "sql",
+            "group_by": "id",
+            "query": "SELECT pay, count(*) FROM t GROUP BY pay",
+            "fail_when": "actual > 0",
+        },
+        sensitive="pay",
+    )
+
+    result = embedded.run(task, on=parquet)
+
+    assert [check.outcome for check in result.checks] == ["passed", "failed", "failed", "error"]
+    files = [file.read_bytes().decode("latin-1") for file in embedded.folder.rglob("*") if file.is_file()]
+    assert re.findall(r"\b73,?50[123]\b", " ".join([result.to_json(), *files])) == []
+
+
+def test_a_query_is_masked_if_a_value_may_reach_its_result(embedded, postgres):
+    postgres.create(*PEOPLE)
+    values = {
+        "SELECT max(x) FROM (SELECT pay AS x FROM t) q": None,
+        "SELECT max(c) FROM (SELECT * FROM t) q (a, b, c)": None,
+        "SELECT max(c) FROM t q (a, b, c)": None,
+        "SELECT max(to_jsonb(q) ->> 'pay')::int FROM t q": None,
+        "SELECT sum(pay) OVER (PARTITION BY id) FROM t LIMIT 1": None,
+        "SELECT count(*) FROM (SELECT phone FROM t GROUP BY phone HAVING count(*) > 1) q": 1,
+        "SELECT count(*) FILTER (WHERE phone IS NULL) FROM t": 1,
+        "SELECT max(id) FROM (SELECT * FROM t) q": 3,
+    }
+    checks = ({"rule": "sql", "query": query, "fail_when": "actual < 1"} for query in values)
+
+    result = embedded.run(suite(*checks, sensitive=["pay", "phone"]), on=postgres)
+
+    assert [(check.outcome, check.actual) for check in result.checks] == [("passed", each) for each in values.values()]
+
+
 def test_dq_yaml_masks_for_task_forms_too(embedded, parquet):
     parquet.create(*PEOPLE)
     place = {**parquet.datasource, "sensitive": ["phone", "of_another_table"]}
@@ -48,6 +92,18 @@ def test_dq_yaml_masks_for_task_forms_too(embedded, parquet):
     check = embedded.check(form(1, src_table="t", src_field="city"), on=place)
 
     assert sorted(row["phone"] for row in bad_rows(check)) == ["", "***"]
+
+
+def test_a_form_s_own_query_is_masked_too(embedded, parquet):
+    parquet.create(*PEOPLE)
+    place = {**parquet.datasource, "sensitive": ["pay"]}
+    query = {"statistics_name": "top", "statistics_execute_sql": "SELECT max(pay) AS top FROM ${src_table}"}
+
+    check = embedded.check(form(2, src_table="t", **query), on=place)
+
+    assert (check.actual, "***" in check.message, embedded.history()) == (None, True, [])
+    with pytest.raises(InputError, match="comparison_type: needs history"):
+        embedded.run(form(2, src_table="t", comparison_type=2, **query), on=place)
 
 
 def test_a_misspelt_sensitive_column_writes_nothing(project, parquet):

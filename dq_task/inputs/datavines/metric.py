@@ -19,7 +19,7 @@ from dq_task.inputs.suite_fields import Part
 from dq_task.placeholders import Placeholders
 from dq_task.rules.datavines_metrics import METRICS, Accuracy, ColumnPair, ExpectedSide, OwnSql, ValueComparison
 from dq_task.rules.datavines_values import MYSQL_FAMILY
-from dq_task.rules.disclosure import discloses
+from dq_task.rules.disclosure import NO_HISTORY, discloses
 from dq_task.rules.fields import Filter, Name, Scope, Text, plain_text
 from dq_task.rules.measures import Query
 from dq_task.rules.registry import find_rule, rule_names
@@ -173,7 +173,7 @@ class MetricReader:
             return None
         (check, rule), counterpart = measured, other[0] if other else None
         if check.hides_value and passing.comparison.uses_history:
-            self.item.refuse("expectedType", "needs history, and no value of a sensitive column is recorded")
+            self.item.refuse("expectedType", NO_HISTORY)
         series = self._series(kind, source, target if kind.has_target else None)
         check = replace(
             check,
