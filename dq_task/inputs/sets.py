@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from dq_task.config_file import lines_of_fields
 from dq_task.errors import InputError, Mistake, mistakes_of
+from dq_task.inputs.check_entry import DEFAULT_KEYS
 from dq_task.inputs.documents import Document, Location, load_document
 from dq_task.inputs.problems import Origin, Problems
-from dq_task.inputs.suite_check import DEFAULT_KEYS
 from dq_task.inputs.suite_fields import SetEntry, Sets, Use
 from dq_task.placeholders.filling import NAME_PLACEHOLDER, Placeholders
 from dq_task.rules.fields import Scope

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dq_application.errors import nearest
 from dq_application.job.database import Database
 from dq_application.sql.parsing import SPARK
 from dq_task.check import ANY_BAD_ROW, Audience, Check, Comparison, Series, Table
-from dq_task.inputs.audience import AUDIENCE_KEYS, read_audience
-from dq_task.inputs.documents import Location, json_value
+from dq_task.inputs.audience import read_audience
+from dq_task.inputs.check_entry import CHECK_KEYS, TABLE_KEYS, CheckEntry
+from dq_task.inputs.documents import json_value
 from dq_task.inputs.judgement import Judgement, JudgementError
-from dq_task.inputs.problems import Inherited, Model, Problems
+from dq_task.inputs.problems import Model, Problems
 from dq_task.inputs.series_codes import suite_code
 from dq_task.inputs.suite_fields import Datasource, Groups, Labels, Rows
 from dq_task.placeholders import Placeholders
@@ -26,44 +26,6 @@ from dq_task.rules.suite.comparisons import Compare, ComparingRule, Fluctuation
 
 if TYPE_CHECKING:
     from dq_task.config import Config
-
-TABLE_KEYS = (*Datasource.model_fields, *Rows.model_fields)
-DEFAULT_KEYS = (*TABLE_KEYS, "on_failure", "allow_empty", "data_lag", "series", "tags", "error_columns", *AUDIENCE_KEYS)
-"""Those that may be given once for many checks."""
-CHECK_KEYS = (
-    *Labels.model_fields,
-    "target",
-    *TABLE_KEYS,
-    *Groups.model_fields,
-    *Judgement.model_fields,
-    *AUDIENCE_KEYS,
-)
-
-_GATHERED = ("tags", "sensitive")
-"""A check adds to these, and cannot take away."""
-
-
-@dataclass(frozen=True)
-class CheckEntry:
-    """A check's keys, with those that it takes from further out."""
-
-    values: dict[str, Any]
-    at: Location
-    inherited: Inherited = field(default_factory=dict)
-
-    def within(self, own: Mapping[str, Any], at: Location) -> CheckEntry:
-        """`own`, with these values as its defaults."""
-        values = {**self.values, **own}
-        for key in (key for key in _GATHERED if self.values.get(key) and key in own):
-            values[key] = [*_listed(self.values[key]), *_listed(own[key])]
-        return CheckEntry(values, at, {key: self.inherited.get(key, self.at) for key in self.values if key not in own})
-
-    @property
-    def own(self) -> dict[str, Any]:
-        return {key: value for key, value in self.values.items() if key not in self.inherited}
-
-    def place_of(self, key: str) -> Location:
-        return (*self.inherited.get(key, self.at), key)
 
 
 def read_check(entry: CheckEntry, placeholders: Placeholders, config: Config, problems: Problems) -> Check | None:
@@ -84,7 +46,9 @@ class _Reader:
         audience = read_audience(entry.values, entry.at, self.placeholders, self.config, self.problems, entry.inherited)
         kind = self._find("rule", labels.rule) if labels else None
         comparer = self._read(kind) if kind and issubclass(kind, ComparingRule) else None
-        measuring = self._find("of", comparer.of) if comparer else None if _compares(kind) else kind
+        measuring = None if _compares(kind) else kind
+        if comparer:
+            measuring = self._find("of", comparer.of)
         if not (labels and kind and measuring):
             self._table()
             return None
@@ -187,10 +151,8 @@ class _Reader:
         counterpart, _ = (other and other._measured(kind)) or (None, None)
         if counterpart is None:
             return None
-        if isinstance(comparer, Fluctuation) and (counterpart.table, counterpart.measure) == (
-            check.table,
-            check.measure,
-        ):
+        is_the_same = counterpart.table == check.table and counterpart.measure == check.measure
+        if is_the_same and isinstance(comparer, Fluctuation):
             complaint = "must pick the rows by the business time, as dt = '$[yyyyMMdd-1]' does"
             self._refuse("filter", f"{complaint}, or fluctuation would compare them with themselves")
             return None
@@ -266,7 +228,3 @@ def _compares(kind: type[Rule] | None) -> bool:
 
 def _group_by(check: Check) -> tuple[str, ...]:
     return check.grouping.columns if check.grouping else ()
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dq_application.errors import nearest
+from dq_task.inputs.check_entry import DEFAULT_KEYS, CheckEntry
 from dq_task.inputs.documents import MAX_BYTES, MAX_VALUES, Location
 from dq_task.inputs.problems import Problems
 from dq_task.inputs.sets import USE_KEYS, CheckSet, Library
-from dq_task.inputs.suite_check import DEFAULT_KEYS, CheckEntry
 from dq_task.inputs.suite_fields import TableEntry, Use
 from dq_task.placeholders.filling import NAME_PLACEHOLDER
 from dq_task.rules.fields import Scope, choose, plain_text

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from dq_task.check import Check, CheckFile
 from dq_task.errors import Mistake, MistakesError
+from dq_task.inputs.check_entry import DEFAULT_KEYS, CheckEntry
 from dq_task.inputs.documents import Document
 from dq_task.inputs.problems import Problems
 from dq_task.inputs.sets import Library
-from dq_task.inputs.suite_check import DEFAULT_KEYS, CheckEntry, read_check
+from dq_task.inputs.suite_check import read_check
 from dq_task.inputs.suite_entries import Flattener, Listed
 from dq_task.inputs.suite_fields import Contents, Parameters, Sets
 from dq_task.placeholders import Placeholders

@@ -10,9 +10,9 @@ from pydantic import AliasPath
 from pydantic.fields import FieldInfo
 
 from dq_task.inputs.audience import AudienceKeys
+from dq_task.inputs.check_entry import CHECK_KEYS, TABLE_KEYS
 from dq_task.inputs.fail_when import FORMULAS, OPERATORS
 from dq_task.inputs.judgement import BAND_SIDES, COMPARISONS, Judgement
-from dq_task.inputs.suite_check import CHECK_KEYS, TABLE_KEYS
 from dq_task.inputs.suite_fields import Datasource, Groups, Labels, Rows
 from dq_task.reference.entries import entry_of
 from dq_task.reference.value_types import (

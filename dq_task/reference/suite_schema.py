@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel
 
-from dq_task.inputs.suite_check import DEFAULT_KEYS
+from dq_task.inputs.check_entry import DEFAULT_KEYS
 from dq_task.inputs.suite_fields import Contents, Parameters, SetEntry, Sets, TableEntry, Use
 from dq_task.reference.check_schema import CheckSchema, common_keys, reference
 from dq_task.reference.value_types import Schema, mapping_schema

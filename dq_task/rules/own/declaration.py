@@ -148,7 +148,7 @@ def _measure_of(tree: exp.Expr, flags_rows: bool, readings: Sequence[Reading]) -
 
 
 def _refuse_bad_parameter(key: str, parameter: Parameter) -> None:
-    from dq_task.inputs.suite_check import CHECK_KEYS
+    from dq_task.inputs.check_entry import CHECK_KEYS
     from dq_task.rules.suite.comparisons import Compare, Fluctuation
 
     if not _NAME.fullmatch(key) or key != key.lower():

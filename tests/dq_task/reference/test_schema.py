@@ -6,8 +6,8 @@ import re
 import pytest
 from jsonschema import Draft7Validator
 
+from dq_task.inputs.check_entry import CHECK_KEYS
 from dq_task.inputs.documents import json_value
-from dq_task.inputs.suite_check import CHECK_KEYS
 from dq_task.inputs.suites import FILE_KEYS
 from dq_task.inputs.yaml_values import parse_yaml
 from dq_task.reference.suite_schema import suite_schema
