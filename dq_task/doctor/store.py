@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import date
 
 from sqlalchemy import Connection, Table, false
 
@@ -38,4 +38,4 @@ def _rehearse(connection: Connection) -> None:
 def _blank_row(table: Table) -> dict[str, object]:
     """A real row, since only that meets the rights to a PostgreSQL sequence, or SQLite's need for a journal."""
     kinds = {column.name: column.type.python_type for column in table.c if column is not table.autoincrement_column}
-    return {name: datetime.now() if kind is datetime else kind() for name, kind in kinds.items()}
+    return {name: kind.today() if issubclass(kind, date) else kind() for name, kind in kinds.items()}
