@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -28,6 +29,15 @@ class Days:
 
     def shifted(self, days: int) -> Days:
         return Days(self.first + timedelta(days=days), self.last + timedelta(days=days))
+
+
+def as_ranges(days: Iterable[date]) -> str:
+    """`2024-03-01..2024-03-04, 2024-03-09`."""
+    ranges: list[Days] = []
+    for day in sorted(set(days)):
+        follows = ranges and day - ranges[-1].last == timedelta(days=1)
+        ranges.append(Days(ranges.pop().first if follows else day, day))
+    return ", ".join(map(str, ranges))
 
 
 def read_days(written: object) -> Days:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 from dq_task.alerts.message import NAME_LENGTH, Message, line, worst_first
 from dq_task.alerts.run_messages import run_message
 from dq_task.batch_results import BackfillResult
+from dq_task.days import as_ranges
 from dq_task.text import Phrase, shorten
 
 if TYPE_CHECKING:
@@ -17,17 +20,16 @@ _RUNS_DESCRIBED = 50
 
 def backfill_message(backfill: BackfillResult, channel: Channel) -> Message | None:
     language = channel.entry.language
-    news = [(run, message) for run in backfill.runs if (message := run_message(run, channel))]
-    messages = [message for _, message in news]
-    troubled = {run.time.date() for run, message in news if message.status != "recovered"}
+    news = [(run.time.date(), message) for run in backfill.runs if (message := run_message(run, channel))]
     if channel.group == channel.config.entries.alert_routes.error:
-        troubled.update(backfill.not_run)
+        headline = Phrase("the day was not run", "当天未运行").say(language)
         for day, reason in backfill.not_run.items():
-            headline = Phrase(f"{day} was not run", f"{day} 未运行").say(language)
-            messages.append(Message("error", headline, [line(reason)], language, facts={"day": str(day)}))
-    if not messages:
+            news.append((day, Message("error", headline, [str(day), line(reason)], language, facts={"day": str(day)})))
+    if not news:
         return None
-    messages = worst_first(messages)
+    troubled = {day for day, message in news if message.status != "recovered"}
+    messages = worst_first(list(_each_once(news)))
+    every_run = worst_first([message for _, message in news])
     first, last, days = backfill.times[0].date(), backfill.times[-1].date(), len(backfill.times)
     name = shorten(backfill.name, NAME_LENGTH)
     headline = Phrase(
@@ -41,7 +43,17 @@ def backfill_message(backfill: BackfillResult, channel: Channel) -> Message | No
         headline,
         [opening, *(message.gist for message in messages)],
         language,
-        list(dict.fromkeys(owner for message in messages for owner in message.owners)),
-        facts | {"exit_status": backfill.exit_status, "runs": [each.facts for each in messages[:_RUNS_DESCRIBED]]},
+        list(dict.fromkeys(owner for message in every_run for owner in message.owners)),
+        facts | {"exit_status": backfill.exit_status, "runs": [each.facts for each in every_run[:_RUNS_DESCRIBED]]},
         Phrase("the output of the backfill", "补数的输出").say(language),
     )
+
+
+def _each_once(news: Sequence[tuple[date, Message]]) -> Iterator[Message]:
+    """Of those whose gists differ only in the day, the first, with a note of the other days."""
+    alike: dict[tuple[str, ...], list[tuple[date, Message]]] = {}
+    for day, message in news:
+        alike.setdefault((message.title, *message.worst_check), []).append((day, message))
+    for (_, first), *later in alike.values():
+        days = line(as_ranges(day for day, _ in later))
+        yield first.noting(Phrase(f"Likewise on {days}", f"{days} 情况相同")) if later else first

@@ -56,8 +56,12 @@ class Message:
     @property
     def gist(self) -> str:
         """The title, the opening, and the worst check's name and verdict."""
-        opening, *checks = self.paragraphs
-        return "\n".join([self.title, opening, *(checks[0].split("\n")[:2] if checks else [])])
+        return "\n".join([self.title, self.paragraphs[0], *self.worst_check])
+
+    @property
+    def worst_check(self) -> list[str]:
+        """Its name and its verdict."""
+        return self.paragraphs[1].split("\n")[:2] if self.paragraphs[1:] else []
 
     def body(self, most_bytes: int) -> str:
         """As many paragraphs as fit, and a count of the others."""

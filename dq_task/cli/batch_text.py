@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import date
 
 from click import style
 
 from dq_task.batch_results import BackfillResult, BatchResult
 from dq_task.cli.run_text import COLOURS, as_paragraphs, closing, heading, notes, sections, tally_of, verdict_of
+from dq_task.days import as_ranges
 from dq_task.results import ExitStatus, RunResult
 from dq_task.text import counted, one_line, shorten
 
@@ -31,21 +33,33 @@ def backfill_text(backfill: BackfillResult) -> str:
     first, last = backfill.times[0], backfill.times[-1]
     title = style(one_line(backfill.name), bold=True)
     title += f", business times {first:%Y-%m-%d} to {last:%Y-%m-%d} at {last:%H:%M:%S} {last.tzinfo}"
-    lines, statuses = [], Counter[int]()
+    lines, statuses, troubles = [], Counter[int](), _troubles_by_first_day(backfill)
     for day, runs in backfill.days.items():
         if runs:
             together = BatchResult.of("", runs[0].time, runs, kind=backfill.kind)
             lines += [f"{day}  {verdict_of(together, _VERDICT_WIDTH)}  {tally_of(together)}"]
-            lines += [line for run in runs for line in _troubles(run, is_named=len(runs) > 1)]
         else:
-            lines += [f"{day}  {style('NOT RUN'.ljust(_VERDICT_WIDTH), fg='magenta', bold=True)}  "]
-            lines[-1] += one_line(backfill.not_run[day])
+            lines += [f"{day}  {style('NOT RUN', fg='magenta', bold=True)}"]
+        lines += troubles.get(day, ())
         statuses[together.exit_status if runs else ExitStatus.COULD_NOT_RUN] += 1
     kinds = {ExitStatus.COULD_NOT_RUN: "with an error", ExitStatus.BLOCKED: "blocked"}
     bad_days = ", ".join(f"{statuses[status]:,} {words}" for status, words in kinds.items() if statuses[status])
     tally = f"{counted(len(backfill.times), 'day')}{bad_days and f' ({bad_days})'}; {tally_of(backfill)}"
     ending = closing(backfill, counted(len(backfill.runs), "run"), tally)
     return as_paragraphs([[title], lines, [*notes(backfill), *_undated(backfill), *ending]])
+
+
+def _troubles_by_first_day(backfill: BackfillResult) -> dict[date, list[str]]:
+    """What goes wrong in the same words on several days is told once."""
+    days_of: dict[str, list[date]] = {}
+    for day, runs in backfill.days.items():
+        lines = [line for run in runs for line in _troubles(run, is_named=len(runs) > 1)]
+        for line in dict.fromkeys(lines) if runs else [f"  {one_line(backfill.not_run[day])}"]:
+            days_of.setdefault(line, []).append(day)
+    told: dict[date, list[str]] = {}
+    for line, (first, *later) in days_of.items():
+        told.setdefault(first, []).append(line + f" (likewise on {as_ranges(later)})" * bool(later))
+    return told
 
 
 def _troubles(run: RunResult, is_named: bool) -> Iterator[str]:

@@ -78,6 +78,19 @@ def test_it_goes_on_after_a_day_that_cannot_run(dq, save, webhook):
     assert (dq(*BACKFILL), "2024-03-03  NOT RUN" in dq.out) == (3, True)
 
 
+def test_what_goes_wrong_alike_on_several_days_is_told_once(dq, save, webhook):
+    save("orders.yaml", suite({"rule": "not_null", "column": "chanel"}, **DAILY))
+    assert dq(*BACKFILL) == 3
+    (message,) = webhook.messages
+    assert [text.count("has no column chanel") for text in (dq.out, message["text"])] == [1, 1]
+    assert "Did you mean channel? (likewise on 2024-03-02..2024-03-04)\n2024-03-02  ERROR" in dq.out
+    assert ("\nLikewise on 2024-03-02..2024-03-04\n" in message["text"], len(message["runs"])) == (True, 4)
+
+    save("orders.yaml", suite({"rule": "row_count", "fail_when": "actual > 1"}, **DAILY))
+    assert dq(*BACKFILL) == 1
+    assert "there are 4 rows; fails when actual > 1 (likewise on 2024-03-02, 2024-03-04)\n" in dq.out
+
+
 def test_it_stops_when_nothing_can_be_recorded(dq, save):
     save("dq.yaml", json.loads(Path("dq.yaml").read_text()) | {"store": "sqlite:///orders.yaml/store.db"})
     assert dq(*BACKFILL, "--seed", "--format", "json") == 3
