@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -21,7 +21,7 @@ from dq_task.runner.business_time import business_time, given_time
 from dq_task.runner.offline_config import GUESSES, OfflineConfig
 from dq_task.runner.preparation import Attempt, Preparation
 from dq_task.runner.sql_probes import refused_conditions
-from dq_task.text import counted
+from dq_task.text import counted, shorten
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,29 @@ def validate(
         mistakes += (
             mistakes_in_sets(document, offline) if "sets" in document.values or holds_only_sets(document) else []
         )
-    checks = 0
+    checks, notes = 0, [] if real.file.exists() else [f"there is no {real.file}; name the configuration with --config"]
     for document in found.documents:
-        counts: list[int] = []
-        trials = (_mistakes_in(document, replace(preparation, config=guess), moment, counts) for guess in guesses)
+        readings: list[Sequence[Check]] = []
+        trials = (_mistakes_in(document, replace(preparation, config=guess), moment, readings) for guess in guesses)
         own = _under_every_guess(trials)
-        mistakes += own or (_mistakes_in(document, preparation, moment, counts, engine) if connect else [])
-        checks += max(counts, default=0)
-    notes = [] if real.file.exists() else [f"there is no {real.file}; name the configuration with --config"]
+        mistakes += own or (_mistakes_in(document, preparation, moment, readings, engine) if connect else [])
+        readable = max(readings, key=len, default=())
+        checks += len(readable)
+        notes += _notes_on(readable, document)
     if offline.guessed and not connect:
         notes.append(f"a secret holds the URL of {', '.join(offline.guessed)}, so any database's SQL is accepted there")
     return Validation(distinct(mistakes), len(found.documents) + len(found.files_of_sets), checks, tuple(notes))
+
+
+def _notes_on(checks: Sequence[Check], document: Document) -> Iterator[str]:
+    """What a run would say about how the checks were read."""
+    subjects: dict[str, list[str]] = {}
+    for check in checks:
+        for note in check.notes:
+            subjects.setdefault(note, []).append(check.name)
+    for note, names in subjects.items():
+        about = "" if len(names) == len(checks) else f", {shorten(', '.join(names), 80)}"
+        yield f"{document.label}{about}: {note}"
 
 
 def _unchecked(source: Sources) -> tuple[str, ...]:
@@ -99,7 +111,11 @@ def _under_every_guess(trials: Iterator[list[Mistake]]) -> list[Mistake]:
 
 
 def _mistakes_in(
-    document: Document, preparation: Preparation, time: datetime, counts: list[int], engine: str | None = None
+    document: Document,
+    preparation: Preparation,
+    time: datetime,
+    readings: list[Sequence[Check]],
+    engine: str | None = None,
 ) -> list[Mistake]:
     """Each step goes on with the checks that passed the one before. With an `engine`, the last one connects."""
     mistakes: list[Mistake] = []
@@ -110,7 +126,7 @@ def _mistakes_in(
         if not (isinstance(error, PartlyReadError) and error.readable and error.readable.checks):
             return mistakes
         file = error.readable
-    counts.append(len(file.checks))
+    readings.append(file.checks)
     while file.checks:
         try:
             attempt = preparation.compiled(document, file, time)

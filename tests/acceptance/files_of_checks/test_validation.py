@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.datavines import job, metric
 from tests.support.project import suite
 
 NOT_NULL = {"rule": "not_null", "column": "id"}
@@ -35,6 +36,16 @@ checks:
         ("checks/b.json", 12, "checks[1].filter"),
     ]
     assert (len(mistakes), Path(".dq").exists()) == (30, False)
+
+
+def test_it_says_how_a_datavines_job_will_be_read(dq, save):
+    source = {"type": "file", "parameters": {"path": "t.csv"}}
+    metrics = metric("table_row_count") | {"treshold": 9}, metric("column_null", "", column="v")
+    save("job.json", job(source, *metrics, retryTimes=2))
+    assert dq("validate", "job.json") == 0
+    unused, backwards, _ = dq.out.splitlines()
+    assert unused.startswith("Note: job.json: Not acted on: retryTimes, treshold.")
+    assert backwards.startswith("Note: job.json, column_null(t.v): It passes only when there ARE such rows")
 
 
 def test_it_needs_no_secret_and_contacts_nothing(dq, save):
