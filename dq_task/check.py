@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from dq_task.errors import Place
@@ -183,6 +184,8 @@ class Wording:
     """The value is whole seconds, to be said as `6h 30m`."""
     lacking: Phrase | None = None
     """What it means that there is no value."""
+    lists_values: bool = False
+    """What it writes in place of error rows is a list of values, of which none is at fault."""
 
 
 @dataclass(frozen=True)
@@ -303,3 +306,5 @@ class CheckFile:
     """A form's. They are read late, since a fault in them is no reason to refuse a run without Spark."""
     datasources: Mapping[str, OwnDatasource] = field(default_factory=dict)
     """Those that it brings, beside dq.yaml's."""
+    included: tuple[Path, ...] = ()
+    """The files of sets that were read for it."""

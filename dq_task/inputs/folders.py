@@ -43,7 +43,7 @@ def label_of(sources: Sources) -> str:
 
 
 def is_one_file(sources: Sources) -> bool:
-    return isinstance(sources, _ONE) and not _is_folder(sources)
+    return isinstance(sources, _ONE) and not is_folder(sources)
 
 
 def find_documents(sources: Sources, config: Config, wants_checks: bool = True) -> Found:
@@ -58,10 +58,10 @@ def find_documents(sources: Sources, config: Config, wants_checks: bool = True) 
         return loaded[identity]
 
     for source in listed(sources):
-        files = _Walk(config, found.mistakes).files(Path(str(source))) if _is_folder(source) else [source]
+        files = _Walk(config, found.mistakes).files(Path(str(source))) if is_folder(source) else [source]
         documents = filter(None, [load(file) for file in files])
         has_any = any(not (wants_checks and holds_only_sets(document)) for document in documents)
-        if _is_folder(source) and not has_any and not found.mistakes:
+        if is_folder(source) and not has_any and not found.mistakes:
             found.mistakes.append(Mistake(Place(str(source)), "this folder has no file of checks"))
     if wants_checks and not found.documents and not found.mistakes:
         what = "these are sets, which a suite must `use`" if found.files_of_sets else "there are no checks here"
@@ -69,7 +69,7 @@ def find_documents(sources: Sources, config: Config, wants_checks: bool = True) 
     return found
 
 
-def _is_folder(source: Source | Document) -> bool:
+def is_folder(source: Source | Document) -> bool:
     return is_path(source) and os.path.isdir(source)  # noqa: PTH112 (Path.is_dir may raise)
 
 

@@ -50,6 +50,7 @@ class Library:
         self._sets: dict[str, CheckSet | None] = {}
         self._addresses: dict[str, str] = {}
         self._files = {document.path.resolve()} if document.path else set()
+        self.included: list[Path] = []
         self.is_whole = True
         """Every file could be read, so a name that is not among the sets is a mistake of its own."""
         self._read(document)
@@ -97,6 +98,7 @@ class Library:
         if len(self._files) > MAX_INCLUDED:
             return f"a suite may include at most {MAX_INCLUDED} files"
         self._files.add(path.resolve())
+        self.included.append(path)
         try:
             document = load_document(path)
         except InputError as error:

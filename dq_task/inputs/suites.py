@@ -44,26 +44,28 @@ def read_suite(document: Document, config: Config, time: datetime, parameters: M
     if not own or not contents:
         raise problems.error()
 
-    found = []
-    for listed in _listed_checks(document, contents, config, Scope(placeholders), problems):
+    found, library = [], Library(document, config, Scope(placeholders), problems)
+    for listed in _listed_checks(document, contents, library, Scope(placeholders), problems):
         if check := read_check(listed.entry, placeholders, config, problems):
             name = ": ".join([*listed.prefixes, _with_its_table(check, listed)])
             found.append((replace(check, name=name, written_at=problems.place(listed.entry.at)), listed))
-    file = CheckFile(contents.name or document.name, _named_apart(found, problems), time)
+    file = CheckFile(
+        contents.name or document.name, _named_apart(found, problems), time, included=tuple(library.included)
+    )
     if problems:
         raise PartlyReadError(problems.error().mistakes, file)
     return file
 
 
 def _listed_checks(
-    document: Document, contents: Contents, config: Config, scope: Scope, problems: Problems
+    document: Document, contents: Contents, library: Library, scope: Scope, problems: Problems
 ) -> list[Listed]:
     """All are listed before any is read, so that too many are refused quickly."""
     if not contents.checks and not contents.tables:
         key = "tables" if "tables" in document.values else "checks"
         fault = "is an empty list" if key in contents.model_fields_set else "is missing"
         problems.add((key,), f"{fault}, and a suite with no checks would always pass")
-    flattener = Flattener(Library(document, config, scope, problems), scope, problems)
+    flattener = Flattener(library, scope, problems)
     top = Listed(CheckEntry({}, ())).narrowed(document.values, ())
     parts = {
         "checks": flattener.checks(contents.checks, ("checks",), top),

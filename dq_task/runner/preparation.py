@@ -20,6 +20,7 @@ from dq_task.config import Config, load_config
 from dq_task.errors import InputError, Mistake, MistakesError, mistakes_of
 from dq_task.inputs import read_checks
 from dq_task.inputs.documents import Document, Source, load_document
+from dq_task.inputs.folders import is_folder
 from dq_task.launchers.routing import Route
 from dq_task.runner.business_time import business_time, given_time
 from dq_task.runner.selection import Patterns, Selection
@@ -147,6 +148,8 @@ def prepare(
     skip_tags: Patterns = (),
 ) -> Attempt:
     """For one file."""
+    if is_folder(source):
+        raise InputError(f"{source}: this is a folder, and only run, backfill and validate take one")
     preparation = Preparation.of(config, parameters, error_rows, checks, tags, skip_checks, skip_tags)
     moment = business_time(given_time(time, biz_date), preparation.config.timezone)
     documents = [load_document(source)]

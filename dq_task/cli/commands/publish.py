@@ -112,5 +112,5 @@ def _plan_lines(publication: Publication) -> list[str]:
         f"Workflow {workflow.name} in the project {project.name}, on DolphinScheduler {release}:",
         *(f"  {step}" for step in publication.steps or ["online and up to date"]),
         *publication.notes,
-        f"Each worker needs {', '.join([workflow.dq, workflow.config, *workflow.files.values()])}",
+        f"Each worker needs {', '.join([workflow.dq, workflow.config, *workflow.files.values(), *workflow.included])}",
     ]

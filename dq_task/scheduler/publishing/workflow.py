@@ -42,6 +42,8 @@ class Workflow:
     name: str
     files: Mapping[str, str]
     """By the name of the node that runs each."""
+    included: Sequence[str]
+    """The files of sets that those need."""
     dq: str
     config: str
     parameters: Mapping[str, str]
@@ -71,16 +73,20 @@ def read_workflow(
         raise InputError(f"there is no {config.file}: name the workers' configuration with --config")
     require_shared_store(config)
     files: dict[str, str] = {}
+    included: list[Path] = []
     for source in sources:
         if source == "-":
             raise InputError("a worker cannot read standard input: save the checks in a file")
-        node = _valid_name(prepare(source, config=config, parameters=parameters).file.name, source)
+        file = prepare(source, config=config, parameters=parameters).file
+        node = _valid_name(file.name, source)
         if node in files:
             raise InputError(f"{source}: another file's checks are named {node} too, and each node needs its own name")
         files[node] = _on_workers(Path(source), config, worker_folder)
+        included += file.included
     workflow = Workflow(
         next(iter(files)) if name is None else _valid_name(name, "--name"),
         files,
+        list(dict.fromkeys(_on_workers(path, config, worker_folder) for path in included)),
         worker_program(dq),
         _on_workers(config.file, config, worker_folder),
         dict(sorted(parameters.items())),

@@ -194,9 +194,18 @@ def test_paths_on_the_workers(publish, scheduler):
     assert "--config /etc/dq/dq.yaml" in script
 
 
+def test_the_workers_need_the_files_of_sets_too(publish, folder):
+    (folder / "shared").mkdir()
+    (folder / "shared/sets.yaml").write_text("sets: {key: [{rule: unique, column: c}]}")
+    (folder / "keys.yaml").write_text("{datasource: lake, table: t, include: shared/sets.yaml, checks: [{use: key}]}")
+    _, printed = publish("keys.yaml --dq /bin/dq --worker-folder /etc/dq --dry-run")
+    assert "Each worker needs /bin/dq, /etc/dq/dq.yaml, /etc/dq/keys.yaml, /etc/dq/shared/sets.yaml\n" in printed
+
+
 @pytest.mark.parametrize(
     "arguments, complaint",
     [
+        ("inner", "inner: this is a folder"),
         ("missing.yaml", "cannot be read"),
         ("orders.yaml wrong.yaml --name n", "not_empty"),
         ("regional.yaml", "-p region=VALUE"),
