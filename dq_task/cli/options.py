@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import reduce
@@ -11,8 +10,6 @@ from typing import Any
 import click
 
 Command = Callable[..., int]
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 config_option = click.option("--config", metavar="PATH", help="The configuration. Default: $DQ_CONFIG, else ./dq.yaml.")
 biz_date_option = click.option("--biz-date", metavar="DAY", help="The day before the business time, as in DataWorks.")
@@ -29,12 +26,16 @@ def _read_files(_context: click.Context, _option: click.Parameter, files: tuple[
 
 
 def read_duration(_context: click.Context, _option: click.Parameter, text: str | None) -> timedelta | None:
+    """As in a suite, except that a bare number is seconds."""
+    from dq_task.durations import read_seconds
+
     if text is None:
         return None
-    found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([smhd]?)", text.strip().lower())
-    if not found:
-        raise click.BadParameter("write it as 90s, 30m, 6h or 2d")
-    return timedelta(seconds=float(found[1]) * _SECONDS[found[2]])
+    is_bare = text.strip().replace(".", "", 1).isdigit()
+    try:
+        return timedelta(seconds=float(read_seconds(f"{text.strip()}s" if is_bare else text)))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def parameters_option(meaning: str) -> Callable[[Command], Command]:
