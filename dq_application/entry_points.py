@@ -31,6 +31,9 @@ class Plugin:
     def __str__(self) -> str:
         return f"the {self.group.rpartition('.')[2][:-1]} {self.name} of the package {self.package}"
 
+    def refusal(self, owner: str) -> str:
+        return f"{self} is refused, since {owner} has that name"
+
     def load(self) -> Any:
         from importlib.metadata import EntryPoint
 

@@ -29,6 +29,10 @@ _OWN_KEYS = {
 }
 
 
+def refused_channels() -> list[str]:
+    return [plugin.refusal("a built-in channel") for name, plugin in installed(CHANNELS).items() if name in _OWN_KEYS]
+
+
 def _addresses(given: Any) -> Any:
     return re.findall(r"[^,;\s]+", given) if isinstance(given, str) else given
 

@@ -170,6 +170,12 @@ def _is_secret(parameter: str) -> bool:
     return bool(re.search(_SECRET, parameter, re.IGNORECASE))
 
 
+def refused_sources() -> list[str]:
+    return [
+        plugin.refusal("a built-in source") for name, plugin in installed(SOURCES).items() if name in KIND_OF_SCHEME
+    ]
+
+
 def _refuse_typo(scheme: str, url: str) -> None:
     """A scheme that is nearly a known one is a slip, unless there is a driver for it."""
     from difflib import get_close_matches

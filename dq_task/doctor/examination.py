@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from dq_application.job.database import refused_sources
 from dq_task.alerts.channel import channels_of
 from dq_task.config import Config
+from dq_task.config_alerts import refused_channels
 from dq_task.doctor.channels import try_channel
 from dq_task.doctor.datasources import try_datasource
 from dq_task.doctor.findings import Finding, State, tried
@@ -26,6 +28,7 @@ def examine(config: Config, with_alerts: bool, timeout: float | None) -> Iterato
     entries, needs_spark = config.entries, False
     _make_home(config)
     yield "configuration", tried(partial(_try_file, config), seconds)
+    yield from (("plugins", Finding(State.WARN, refusal)) for refusal in (*refused_sources(), *refused_channels()))
 
     on_clusters = {
         name: entry.cluster

@@ -45,7 +45,7 @@ def all_rules(config: Config) -> tuple[dict[str, type[Rule]], list[str]]:
     for name, plugin in installed(RULES).items():
         if name in built_in_rules() or name in map(str.lower, config.entries.rules):
             owner = "a built-in rule" if name in built_in_rules() else f"a rule in {config.file.name}"
-            faults.append(f"{plugin} is refused, since {owner} has that name")
+            faults.append(plugin.refusal(owner))
     return rules, faults
 
 

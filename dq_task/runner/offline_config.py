@@ -9,9 +9,10 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from dq_application.errors import nearest
-from dq_application.job.database import Database
+from dq_application.job.database import Database, refused_sources
 from dq_application.job.locations import Location
 from dq_task.config import Config
+from dq_task.config_alerts import refused_channels
 from dq_task.config_file import lines_of_fields
 from dq_task.errors import InputError, Mistake, MistakesError, Place, mistakes_of
 from dq_task.references import with_stand_ins
@@ -44,7 +45,8 @@ class OfflineConfig(Config):
                 trial()
             except InputError as error:
                 yield from mistakes_of(error)
-        yield from (Mistake(Place(""), fault) for fault in all_rules(self)[1])
+        for fault in (*all_rules(self)[1], *refused_sources(), *refused_channels()):
+            yield Mistake(Place(""), fault)
 
     def datasource(self, name: str) -> Database | Path | Location:
         place = super().datasource(name)

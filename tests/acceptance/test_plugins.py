@@ -87,7 +87,11 @@ def trials(tmp_path_factory):
             "sources": {"leaky": "trials:leaky_source", "odd": "trials:no_engine", "gone": "unloadable:source"},
             "channels": {"leaky": "trials:leaky_channel", "late": "trials:never_awaited", "gone": "unloadable:send"},
         },
-        "other": {"rules": {"twice": "trials:filled"}},
+        "other": {
+            "rules": {"twice": "trials:filled"},
+            "sources": {"MySQL": "trials:no_engine"},
+            "channels": {"email": "trials:leaky_channel"},
+        },
     }
     for package, groups in packages.items():
         (record := site / f"{package}-1.dist-info").mkdir()
@@ -197,6 +201,17 @@ def test_a_broken_source_or_channel_is_named_and_shows_no_secret(embedded, trial
         "the channel gone of the package trials cannot be loaded: ModuleNotFoundError",
     ):
         assert fault in output
+
+
+def test_a_source_or_channel_with_a_built_in_name_is_reported(embedded, csv, trials):
+    embedded.write(suite({"rule": "not_null", "column": "id"}), on=csv)
+
+    done = embedded.command(DQ, "validate", "task.json", env=trials)
+
+    output = done.stdout + done.stderr
+    assert done.returncode == 2
+    assert "the source mysql of the package other is refused, since a built-in source has that name" in output
+    assert "the channel email of the package other is refused, since a built-in channel has that name" in output
 
 
 def test_packages_are_not_searched_for_built_in_rules_or_templates(embedded, csv):
