@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import re
 import sys
 from pathlib import Path
 
@@ -17,12 +18,15 @@ from tests.support.programs import MissingProgramError
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "rows", nargs="*", metavar="ROW", help=f"any of {' '.join(ROWS)} (default: all); F6 is all its parts"
+        "rows",
+        nargs="*",
+        metavar="ROW",
+        help=f"any of {' '.join(ROWS)} (default: all); F6 is all its parts, and S all its rows",
     )
     parser.add_argument("--runs", type=int, default=3, help="timed runs after the warm-up (default and least: 3)")
     parser.add_argument("--scale", type=float, default=1, help="multiply the size of every table by this")
     options = parser.parse_args()
-    parts = {name: [row for row in ROWS if row.startswith(f"{name}.")] for name in options.rows}
+    parts = {name: [row for row in ROWS if re.match(rf"{re.escape(name)}[0-9.]", row)] for name in options.rows}
     options.rows = [row for name in options.rows for row in parts[name] or [name]]
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"no such row: {' '.join(sorted(unknown))}; the rows are {' '.join(ROWS)}")
@@ -40,7 +44,10 @@ def main():
         for name in options.rows or ROWS:
             row = ROWS[name]
             print(f"{name}: {row.work}", file=sys.stderr)
-            timings[name] = race([contestant(workbench) for contestant in (row.ours, row.peer)], options.runs)
+            timings[name] = race(
+                [contestant(workbench) for contestant in (row.ours, row.peer)], options.runs, row.same_work
+            )
+            print(" ", report.line(name, *timings[name]), file=sys.stderr)
         print(report.table(timings), report.conditions(workbench, options.runs), sep="\n\n")
 
 

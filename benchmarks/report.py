@@ -3,19 +3,20 @@
 import os
 import platform
 import re
+import textwrap
 from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.rows import ROWS
 from tests.support.databases import ScratchDatabase
 
-HEADINGS = ["Row", "Work", "Peer", "dq s", "Peer s", "Ratio", "Target", "dq MB", "Peer MB", "Both found"]
+HEADINGS = ["Row", "Work", "Peer", "dq s", "Peer s", "Ratio", "Target", "dq MB", "Peer MB", "Found"]
 PACKAGES = ["dq-task", "duckdb", "connectorx", "adbc-driver-postgresql", "pyarrow", "sqlglot", "pyspark"]
 
 
 def table(timings):
-    lines = [HEADINGS, ["---"] * len(HEADINGS), *(_cells(name, *pair) for name, pair in timings.items())]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    header = map(_joined, [HEADINGS, ["---"] * len(HEADINGS)])
+    return "\n".join([*header, *(line(name, *pair) for name, pair in timings.items())])
 
 
 def conditions(workbench, runs):
@@ -30,19 +31,22 @@ def conditions(workbench, runs):
     return f"{method}\n\nHardware: {_hardware()}.\n\nSoftware: {', '.join(software)}."
 
 
-def _cells(name, ours, peer):
-    return [
-        name,
-        ROWS[name].work,
-        peer.name,
-        f"{ours.seconds:.2f}",
-        f"{peer.seconds:.2f}",
-        f"{peer.seconds / ours.seconds:.{1 if ROWS[name].target >= 2 else 2}f}x",
-        f"{ROWS[name].target:g}x",
-        f"{ours.peak_megabytes:,.0f}",
-        f"{peer.peak_megabytes:,.0f}",
-        str(ours.answer),
-    ]
+def line(name, ours, peer):
+    row, ratio = ROWS[name], peer.seconds / ours.seconds
+    if row.most_megabytes:
+        found, target, is_met = "", f"{row.most_megabytes:,} MB", ours.peak_megabytes <= row.most_megabytes
+    elif row.target < 1:
+        found, target, is_met = f"{1 / ratio:.2f} of the time", f"at most {1 / row.target:g}", ratio >= row.target
+    else:
+        found, target, is_met = f"{ratio:.{1 if ratio >= 3 else 2}f}x", f"{row.target:g}x", ratio >= row.target
+    seconds = (f"{each.seconds:.2f}" for each in (ours, peer))
+    megabytes = (f"{each.peak_megabytes:,.0f}" for each in (ours, peer))
+    answer = textwrap.shorten(str(ours.answer), 60, placeholder=" …")
+    return _joined([name, row.work, peer.name, *seconds, found, target + ", missed" * (not is_met), *megabytes, answer])
+
+
+def _joined(cells):
+    return f"| {' | '.join(cells)} |"
 
 
 def _server_version(server):

@@ -1,5 +1,6 @@
 """The servers and tables that rows run on, each made when it is first asked for."""
 
+import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
@@ -11,23 +12,16 @@ from pyarrow.parquet import ParquetWriter
 
 from tests.support.servers import start_mariadb, start_postgres
 
-SUITE = Path(__file__).with_name("orders-suite.yaml")
-ORDERS_COLUMNS = """id BIGINT PRIMARY KEY, user_id BIGINT, channel_id VARCHAR(16), email VARCHAR(64),
-    status VARCHAR(16), amount DECIMAL(10,2), created_at DATETIME, dt VARCHAR(8), note VARCHAR(64)"""
-SERVER_CACHE = "2048M"  # holds every table, so that no run waits for the disk
+SERVER_CACHE = "6144M"  # holds every table, so that no run waits for the disk
 
 
 @dataclass(frozen=True)
-class Orders:
-    """A database that holds the table of orders.sql."""
+class ParquetFolder:
+    file: Path
 
-    kind: str
-    rows: int
-    where: str = "true"
-
-
-def orders_query(rows):
-    return Path(__file__).with_name("orders.sql").read_text().replace("$rows", str(rows))
+    @property
+    def datasource(self):
+        return {"path": str(self.file.parent)}
 
 
 @contextmanager
@@ -52,37 +46,38 @@ class Workbench:
             self.servers[kind] = self.stack.enter_context(start(SERVER_CACHE))
         return self.stack.enter_context(self.servers[kind].database())
 
-    def database_with(self, orders):
-        if orders not in self._loaded:
-            rows = round(orders.rows * self.scale)
-            print(f"  loading {rows:,} rows into {orders.kind}", file=sys.stderr)
-            file = self.new_folder() / "orders.tsv"
-            query = f"SELECT * FROM ({orders_query(rows)}) WHERE {orders.where}"
-            duckdb.execute(rf"COPY ({query} ORDER BY id) TO '{file}' (DELIMITER '\t', HEADER false, NULL '\N')")
-            self._loaded[orders] = _load(self.new_database(orders.kind), file)
-            file.unlink()
-        return self._loaded[orders]
+    def place_of(self, table):
+        """A database or a folder that holds it as `orders`."""
+        if table not in self._loaded:
+            print(f"  loading {round(table.rows * self.scale):,} rows into {table.kind}", file=sys.stderr)
+            self._loaded[table] = self._write_parquet(table) if table.kind == "parquet" else self._load(table)
+        return self._loaded[table]
 
-    def parquet_with(self, rows):
-        """A folder that holds orders.parquet."""
-        if rows not in self._loaded:
-            print(f"  writing {round(rows * self.scale):,} rows of Parquet", file=sys.stderr)
-            self._loaded[rows] = folder = self.new_folder()
-            batches = duckdb.sql(orders_query(round(rows * self.scale))).to_arrow_reader(1 << 20)
-            # Spark's fast reader refuses some of the pages that DuckDB itself writes.
-            with ParquetWriter(folder / "orders.parquet", batches.schema) as writer:
-                for batch in batches:
-                    writer.write_batch(batch)
-        return self._loaded[rows]
+    def _write_parquet(self, table):
+        file, batches = (
+            self.new_folder() / "orders.parquet",
+            duckdb.sql(table.query(self.scale)).to_arrow_reader(1 << 20),
+        )
+        # Spark's fast reader refuses some of the pages that DuckDB itself writes.
+        with ParquetWriter(file, batches.schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+        return ParquetFolder(file)
 
-
-def _load(database, file):
-    database.create("orders", ORDERS_COLUMNS)
-    if database.kind == "mysql":
-        database.execute("LOAD DATA LOCAL INFILE %s INTO TABLE orders", str(file))
-        database.execute("ANALYZE TABLE orders")
-    else:
-        with database.connection.cursor() as cursor, cursor.copy("COPY orders FROM STDIN") as copy:
-            copy.write(file.read_bytes())
-        database.execute("VACUUM ANALYZE orders")
-    return database
+    def _load(self, table):
+        file, database = self.new_folder() / "orders.tsv", self.new_database(table.kind)
+        duckdb.execute(rf"COPY ({table.query(self.scale)}) TO '{file}' (DELIMITER '\t', HEADER false, NULL '\N')")
+        database.create("orders", table.columns)
+        if database.kind == "mysql":
+            database.execute("LOAD DATA LOCAL INFILE %s INTO TABLE orders", str(file))
+            database.execute("ANALYZE TABLE orders")
+        else:
+            with (
+                database.connection.cursor() as cursor,
+                cursor.copy("COPY orders FROM STDIN") as copy,
+                file.open("rb") as rows,
+            ):
+                shutil.copyfileobj(rows, copy)
+            database.execute("VACUUM ANALYZE orders")
+        file.unlink()
+        return database

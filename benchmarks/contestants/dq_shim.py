@@ -15,7 +15,7 @@ class DqShim:
         self.folder = workbench.new_folder()
         self._worker = Worker(self.folder)
         self.environment = {"SPARK_HOME": str(self._worker.shim)}
-        logins = {number: workbench.database_with(orders).database for number, orders in enumerate(tables, start=1)}
+        logins = {number: workbench.place_of(orders).database for number, orders in enumerate(tables, start=1)}
         store = workbench.new_database("mysql")
         create_upstream_tables(store)
         self._node = QualityNode(task, logins, store, self.folder.as_uri())

@@ -6,14 +6,13 @@ from functools import cache
 from pathlib import Path
 
 import duckdb
-import yaml
 
 from benchmarks.contestants.dq import Dq
+from benchmarks.tables import Orders
 from benchmarks.timing import Answer
-from benchmarks.workbench import SUITE, orders_query
 from tests.support.fixtures.hive import start_hive
 
-PARTITION_ROWS = 2_000_000
+PARTITION = Orders("parquet", 2_000_000)
 DAYS = ("20240229", "20240301")
 FILTER = f"dt = '{DAYS[-1]}'"
 COLUMNS = """id BIGINT, user_id BIGINT, channel_id STRING, email STRING, status STRING, amount DECIMAL(10,2),
@@ -36,8 +35,6 @@ STATEMENTS = [
     _REPEATS.format("id"),
     _REPEATS.format("email"),
 ]
-PLACES = 6
-"""Those that Hive gives an average of amounts."""
 
 _SCRIPT = """
 import json, sys
@@ -53,12 +50,12 @@ for statement in statements:
 @cache
 def hive_with_orders(workbench):
     """Each of two partitions holds the table of orders.sql, as Parquet."""
-    rows = round(PARTITION_ROWS * workbench.scale)
+    rows = round(PARTITION.rows * workbench.scale)
     print(f"  loading {rows:,} rows into each of {len(DAYS)} Hive partitions", file=sys.stderr)
     server = workbench.stack.enter_context(start_hive(tiny=False))
     hive = workbench.stack.enter_context(server.database())
     hive.create("orders", COLUMNS, partitioned_by="dt")
-    query = f"SELECT * EXCLUDE (dt) FROM ({orders_query(rows)})"
+    query = f"SELECT * EXCLUDE (dt) FROM ({PARTITION.query(workbench.scale)})"
     for day in DAYS:
         folder = workbench.new_folder()
         duckdb.execute(f"COPY ({query}) TO '{Path(folder, 'part-0.parquet')}'")
@@ -68,13 +65,10 @@ def hive_with_orders(workbench):
 
 class DqOnHive(Dq):
     def __init__(self, workbench):
-        task = {**yaml.safe_load(SUITE.read_text()), "filter": FILTER}
+        task = {**PARTITION.suite(), "filter": FILTER}
         super().__init__(workbench, task, (), ("--error-rows", "0"))
         datasources = {"shop": hive_with_orders(workbench).datasource}
         (self.folder / "dq.yaml").write_text(json.dumps({"datasources": datasources}))
-
-    def answer(self, done):
-        return _rounded(super().answer(done).actual_values)
 
 
 class StatementPerCheck:
@@ -91,8 +85,4 @@ class StatementPerCheck:
     def answer(self, done):
         if done.returncode:
             raise RuntimeError(f"the statements failed:\n{done.stderr}")
-        return _rounded(done.stdout.split())
-
-
-def _rounded(values):
-    return Answer([round(float(value), PLACES) for value in values], [])
+        return Answer(done.stdout.split())

@@ -35,7 +35,7 @@ class LiteralSpark:
             "PYSPARK_PYTHON": sys.executable,
         }
         self._task, self._attempts = task, count(1)
-        self._sources = [workbench.database_with(orders).database for orders in tables]
+        self._sources = [workbench.place_of(orders).database for orders in tables]
         self._store = workbench.new_database("mysql")
         create_upstream_tables(self._store)
 

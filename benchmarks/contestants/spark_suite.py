@@ -31,9 +31,9 @@ REPEATS = [
 
 
 class SparkSuite:
-    def __init__(self, workbench, rows, together):
+    def __init__(self, workbench, table, together):
         self.name = "one Spark SELECT" if together else "a Spark application per check"
-        self.folder, self._table = workbench.new_folder(), workbench.parquet_with(rows) / "orders.parquet"
+        self.folder, self._table = workbench.new_folder(), workbench.place_of(table).file
         self.environment = {
             "SPARK_HOME": str(find_spark()),
             "SPARK_LOCAL_IP": "127.0.0.1",
@@ -52,4 +52,4 @@ class SparkSuite:
     def answer(self, done):
         if done.returncode:
             raise RuntimeError(f"spark-submit failed:\n{done.stdout}{done.stderr}")
-        return Answer([value for line in done.stdout.splitlines() for value in json.loads(line)], [])
+        return Answer([value for line in done.stdout.splitlines() for value in json.loads(line)])
