@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+_MOST_LISTED = 20
+_LIKE_A_VALUE = re.compile(r"^\W*\d[\W\d]*$|\d{9}|\w@\w")
 # Servers do not escape the quotes inside a value.
 _VALUE = r"""(?x)
     (?<=:\ )".*                                            # PostgreSQL ends its line with the value
@@ -60,7 +62,16 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     for match in get_close_matches(word.lower(), by_lower, n=1):
         return f" Did you mean {by_lower[match]}?"
     names = list(by_lower.values())
-    return f" Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}." if names else ""
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return f" Choose from: {', '.join(names[:_MOST_LISTED])}{more}." if names else ""
+
+
+def nearest_column(name: str, columns: Collection[str]) -> str:
+    """In a file with no header, the columns are named by a row's values, which no message may repeat."""
+    hint = nearest(name, columns)
+    if hint.startswith(" Choose") and any(map(_LIKE_A_VALUE.search, columns)):
+        return " Its columns' names look like a row's values, so they are not listed. Is the header missing?"
+    return hint
 
 
 def without_values(message: str, sql: str) -> str:

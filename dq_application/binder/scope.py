@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dq_application.algebra.expressions import Expression
 from dq_application.algebra.relations import Relation
 from dq_application.algebra.types import NESTED
-from dq_application.errors import QueryError, UnsupportedError, nearest
+from dq_application.errors import QueryError, UnsupportedError, nearest_column
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Scope:
         if any(entry.name.lower() == table.lower() and entry.value.type == NESTED for entry in self.entries):
             raise UnsupportedError(f"the struct field {table}.{name}")
         written, choices = f"{table}.{name}" if table else name, [entry.name for entry in self.star(table)]
-        message = f"{self.label or 'the query'} has no column {written}.{nearest(name, choices)}"
+        message = f"{self.label or 'the query'} has no column {written}.{nearest_column(name, choices)}"
         raise UnknownColumnError(message, name, table)
 
     def knows(self, name: str, table: str) -> bool:

@@ -11,7 +11,7 @@ from statistics import median
 
 from sqlglot import exp
 
-from dq_application.errors import nearest
+from dq_application.errors import nearest_column
 from dq_application.sql.parsing import SPARK, sqlglot_name
 from dq_task.errors import InputError
 from dq_task.profiling.partition_lists import (
@@ -71,7 +71,7 @@ class PartitionFinder:
             return found if found and median(found.recent_sizes) > 1 else None
         named = next((key for key in types if key.lower() == name.lower()), None)
         if named is None:
-            raise InputError(f"partition: {self.subject.table} has no column {name}.{nearest(name, types)}")
+            raise InputError(f"partition: {self.subject.table} has no column {name}.{nearest_column(name, types)}")
         if found := self._in_column(column_values(self.subject, named, types[named]), types):
             return found
         raise InputError(f"partition: {named} holds no days such as 2024-03-14 or 20240314; give a filter instead")

@@ -1,4 +1,4 @@
-"""Describes a table's rows. However many columns there are, it takes two passes over those rows."""
+"""Describes a table's rows in two passes over them, or a few more if it has hundreds of columns."""
 
 from __future__ import annotations
 

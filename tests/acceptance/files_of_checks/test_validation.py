@@ -8,6 +8,7 @@ from tests.support.datavines import job, metric
 from tests.support.project import suite
 
 NOT_NULL = {"rule": "not_null", "column": "id"}
+NO_HEADER = "Its columns' names look like a row's values, so they are not listed. Is the header missing?"
 
 
 def test_all_mistakes_come_at_once_each_with_its_line(dq, save):
@@ -46,6 +47,31 @@ def test_it_says_how_a_datavines_job_will_be_read(dq, save):
     unused, backwards, _ = dq.out.splitlines()
     assert unused.startswith("Note: job.json: Not acted on: retryTimes, treshold.")
     assert backwards.startswith("Note: job.json, column_null(t.v): It passes only when there ARE such rows")
+
+
+@pytest.mark.parametrize("command", ["validate", "run"])
+def test_a_fault_that_shows_only_in_the_compiled_sql_has_its_line(dq, save, command):
+    huge = {"rule": "one_of", "column": "channel", "values": [f"{number:01000}" for number in range(1001)]}
+    save("a.yaml", f"datasource: shop\ntable: orders\nchecks:\n- {json.dumps(NOT_NULL)}\n- {json.dumps(huge)}")
+    assert dq(command, "a.yaml") == 2
+    assert "a.yaml:5: checks[1]: bad_rows: the SQL is longer than the limit" in dq.out + dq.err
+
+
+@pytest.mark.parametrize(
+    "first_line, hint",
+    [
+        ("13800138000,张三", NO_HEADER),
+        ("li@example.com,张三", NO_HEADER),
+        ("30日留存,姓名", "Choose from: 30日留存, 姓名."),
+        ("2024,phones", "Did you mean phones?"),
+        (",".join(f"c{number}" for number in range(23)), "c18, c19 and 3 more."),
+    ],
+)
+def test_a_missing_column_is_told_without_the_values_of_a_first_row(dq, save, first_line, hint):
+    save("data/people.csv", f"{first_line}\n{first_line}\n")
+    save("a.yaml", suite({"rule": "not_null", "column": "phone"}, datasource="lake", table="people"))
+    assert dq("validate", "a.yaml", "--connect") == 2
+    assert dq.out.splitlines()[0].endswith(hint)
 
 
 def test_it_needs_no_secret_and_contacts_nothing(dq, save):
