@@ -174,10 +174,14 @@ class CheckResult:
 
     @property
     def error_rows_in_words(self) -> str:
-        if self.error_rows is None:
-            return ""
-        rows = counted(self.error_row_count, "error row")
-        return f"{'a sample of ' if self.error_rows_capped else ''}{rows} in {self.error_rows}"
+        return "" if self.error_rows is None else self.error_rows_described().english
+
+    def error_rows_described(self) -> Phrase:
+        size, place = self.error_row_count, self.error_rows
+        if self.check.wording.lists_values and not self.check.grouping:
+            return Phrase(f"{counted(size, 'listed value')} in {place}", f"值列表（{size:,} 个）：{place}")
+        english, chinese = ("a sample of ", "样本") if self.error_rows_capped else ("", "")
+        return Phrase(f"{english}{counted(size, 'error row')} in {place}", f"问题数据{chinese}（{size:,} 行）：{place}")
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -109,9 +109,8 @@ def _lines(run: RunResult, alike: Sequence[CheckResult], rows: int) -> Iterator[
     elif all(each.check.table == result.check.table for each in alike):
         yield Phrase(f"Checked: {table.english}", f"范围：{table.chinese}")
     if result.error_rows and not result.recovers:
-        kind = "问题数据样本" if result.error_rows_capped else "问题数据"
-        chinese = f"{kind}（{result.error_row_count:,} 行）：{result.error_rows}"
-        yield Phrase(f"See {result.error_rows_in_words}", chinese)
+        written = result.error_rows_described()
+        yield Phrase(f"See {written.english}", written.chinese)
         if rows:
             from dq_task.error_rows import first_rows
 

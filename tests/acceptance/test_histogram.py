@@ -41,6 +41,8 @@ def test_the_commonest_values_are_listed_with_null_as_one(project, source):
     assert (app.outcome, listed(app)) == ("failed", [("2", "5", "62.50"), ("1", "3", "37.50")])
     assert listed(masked) == [("***", "3", "37.50"), ("", "2", "25.00")]
     assert [(row["app"], row["actual"]) for row in bad_rows(by_app)] == [("1", "100")]
+    assert two.error_rows_in_words == f"2 listed values in {two.error_rows}"
+    assert by_app.error_rows_in_words == f"1 error row in {by_app.error_rows}"
     assert (empty.outcome, may_be_empty.outcome, may_be_empty.actual) == ("failed", "passed", 0)
 
 

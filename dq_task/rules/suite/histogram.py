@@ -25,7 +25,7 @@ _DIGITS = 12
 class Histogram(ColumnRule):
     """Lists a column's commonest values, with their counts, and measures the percentage of rows that hold the first.
 
-    NULL is a value like any other. The list is written as its error rows, whether or not the check fails.
+    NULL is a value like any other. The list is written where error rows go, whether or not the check fails.
     """
 
     name, title, dimension = "histogram", Phrase("Commonest values", "数据分布检查"), "completeness"
@@ -46,7 +46,7 @@ class Histogram(ColumnRule):
 
     def wording(self) -> Wording:
         english = f"{{}}% of rows hold the commonest value of {self.column}"
-        return Wording(english, english, f"{{}}% 的行是 {self.column} 最常见的值")
+        return Wording(english, english, f"{{}}% 的行是 {self.column} 最常见的值", lists_values=True)
 
     def _assess(self, listing: Listing, checked: int, _: Sequence[PastValue]) -> Assessment:
         if not listing:
