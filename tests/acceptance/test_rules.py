@@ -246,6 +246,19 @@ def test_a_small_spread_of_large_values_keeps_its_digits(project, source):
     assert [check.actual for check in results] == [1, Decimal("0.0001"), Decimal("1e-18")]
 
 
+@in_most_places
+def test_the_extremes_of_a_float_column_are_the_digits_that_it_prints(project, source):
+    source.create("t", "rate FLOAT4", [(0.1,), (0.3,), (None,)])
+    cases = [("min", {"fail_when": "actual != 0.1"}), ("max", {"fail_when": "actual > 0.3"})]
+
+    results = run(project, source, checks_of(cases, column="rate"))
+
+    assert [(check.outcome, check.actual) for check in results] == [
+        ("passed", Decimal("0.1")),
+        ("passed", Decimal("0.3")),
+    ]
+
+
 def test_a_condition_is_in_the_database_s_own_sql(project, server):
     fill(server)
     own = {

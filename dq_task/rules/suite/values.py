@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from dq_task.check import Wording
-from dq_task.rules.column_types import as_exact_number, as_number, has_type, is_temporal, is_text
+from dq_task.rules.column_types import as_exact_number, as_number, as_text, has_type, is_temporal, is_text
 from dq_task.rules.fields import Truth, exact_number, read_with
 from dq_task.rules.measures import (
     Aggregate,
@@ -65,17 +65,25 @@ class NumericAggregate(ColumnValue):
     """Its name is also Spark's function."""
 
     def measure(self) -> Measure:
+        value, exact = call(self.name.upper(), self.number()), case(*self.exact_ways(), otherwise=exp.Null())
+        return Aggregate(value, unreadable=self.count_unreadable(), exact=exact)
+
+    def exact_ways(self) -> list[tuple[exp.Expr, exp.Expr]]:
+        """Kinds of column, each with the value as a decimal."""
         value = column(self.column)
-        function, exact = self.name.upper(), as_exact_number(value)
+        exact = as_exact_number(value)
         is_all_exact = all_of(is_text(call("MAX", value)), count(exact).eq(count(value)))
-        return Aggregate(
-            call(function, self.number()),
-            unreadable=self.count_unreadable(),
-            exact=case((is_all_exact, call(function, exact)), otherwise=exp.Null()),
-        )
+        return [(is_all_exact, call(self.name.upper(), exact))]
 
 
-class Min(NumericAggregate):
+class Extreme(NumericAggregate):
+    def exact_ways(self) -> list[tuple[exp.Expr, exp.Expr]]:
+        """As a double, the 0.3 in a FLOAT column is above a limit of 0.3."""
+        extreme = call(self.name.upper(), column(self.column))
+        return [*super().exact_ways(), (has_type(extreme, "float"), as_exact_number(as_text(extreme)))]
+
+
+class Min(Extreme):
     """Measures the smallest of a column of numbers. NULL is skipped, and with no value the check fails.
 
     Text is read exactly up to 20 digits before the point and 10 after it, else as doubles. A value that is no
@@ -85,7 +93,7 @@ class Min(NumericAggregate):
     name, title, kind = "min", Phrase("Minimum", "最小值检查"), Phrase("smallest", "最小值")
 
 
-class Max(NumericAggregate):
+class Max(Extreme):
     """Measures the largest of a column of numbers. NULL is skipped, and with no value the check fails.
 
     Text and dates are treated as by `min`.
