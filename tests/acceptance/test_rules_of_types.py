@@ -92,6 +92,16 @@ def test_a_column_with_a_type_is_judged_by_its_values(project, request, place):
     assert dict(zip(cases, map(flagged, run(project, source, checks_of(cases))), strict=True)) == cases
 
 
+def test_the_verdict_on_another_spelling_of_a_date_names_the_rule_for_it(embedded, csv):
+    csv.create("t", "id INT, day VARCHAR(10)", [(1, "14.03.2024"), (2, "2024-03-15")])
+
+    (check,) = run(embedded, csv, checks_of([("day", "type", "date")]))
+
+    assert check.message == (
+        "1 row has day that is no date (as 2024-03-14; fits_format takes other spellings); fails when actual > 0"
+    )
+
+
 def test_the_zero_date_is_no_date(project, mariadb):
     mariadb.execute("SET sql_mode = ''")
     mariadb.create("t", "id INT, d DATE, ts DATETIME", [(1, "0000-00-00", "2024-03-14"), (2, None, "0000-00-00")])

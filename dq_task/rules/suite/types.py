@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 from sqlglot import exp
@@ -25,16 +25,27 @@ _SPELLINGS = {
     "date": formats.DATE,
     "timestamp": formats.TIMESTAMP,
 }
+_ONE_SPELLING = Phrase(
+    " (as 2024-03-14; fits_format takes other spellings)", "（形如 2024-03-14，其他写法请用 fits_format）"
+)
 _MOST_DIGITS = MAX_DIGITS + 1
 _DECIMAL = re.compile(r"(?:decimal|number|numeric) ?\( ?([0-9]{1,3}) ?(?:, ?([0-9]{1,3}) ?)?\)")
 
 
-def _type(text: str) -> str | tuple[int, int]:
+class _Decimal(NamedTuple):
+    precision: int
+    scale: int
+
+    def __str__(self) -> str:
+        return f"decimal({self.precision},{self.scale})"
+
+
+def _type(text: str) -> str | _Decimal:
     if sizes := _DECIMAL.fullmatch(text.lower()):
         precision, scale = int(sizes[1]), int(sizes[2] or 0)
         if not (0 < precision <= _MOST_DIGITS and scale <= precision):
             raise ValueError(f"needs a precision from 1 to {_MOST_DIGITS}, and a scale that is no greater")
-        return precision, scale
+        return _Decimal(precision, scale)
     if "(" in text or text.lower() == "decimal":
         raise ValueError(f"{text} is not a type; write decimal(10,2), and inside {{…}} put it in quotes")
     return choose(text, _SPELLINGS, f"one of {', '.join(_SPELLINGS)} or decimal(p,s)")
@@ -52,6 +63,9 @@ class FitsType(ColumnRule):
     that has a type of its own is judged by its values: the number 1.0 is an integer, a timestamp at midnight is a
     date, and MySQL's zero date, like the rest of year 1, is none.
 
+    It tells what a strict loader would take, so in a CSV file too it flags `14.03.2024` and `1,234`, which rules such
+    as `between` can read.
+
     - `integer`: digits, with an optional sign.
     - `number`: also `1.5`, `.5` and `1e-3`, but not NaN or infinity.
     - `decimal(10,2)`: a number without an exponent that such a column holds without rounding.
@@ -61,7 +75,7 @@ class FitsType(ColumnRule):
     """
 
     name, title, suits = "fits_type", Phrase("Fits a type", "数据类型检查"), ("text", "number")
-    type: Annotated[str | tuple[int, int], read_with(_type)] = Field(
+    type: Annotated[str | _Decimal, read_with(_type)] = Field(
         description="`integer`, `number`, `decimal(p,s)`, `boolean`, `date` or `timestamp`"
     )
 
@@ -72,19 +86,16 @@ class FitsType(ColumnRule):
         return MatchingRows(case((is_text(value), misspelt), *self._by_own_type(value), otherwise=misspelt.copy()))
 
     def wording(self) -> Wording:
-        return rows_having(
-            f"{self.column} that is no {self._type_name()}", f"{self.column} 不是 {self._type_name()} 类型"
-        )
-
-    def _type_name(self) -> str:
-        return self.type if isinstance(self.type, str) else "decimal({},{})".format(*self.type)
+        name = str(self.type)
+        english, chinese = _ONE_SPELLING if name in ("date", "timestamp") else ("", "")
+        return rows_having(f"{self.column} that is no {name}{english}", f"{self.column} 不是 {name} 类型{chinese}")
 
     def _by_own_type(self, value: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:
         """Kinds of column, each with what is true of its bad rows."""
         has_fraction = any_of(is_decimal(value), has_type(value, "float", "double"))
         match self.type:
-            case (precision, scale):
-                return [(has_fraction, _is_no_decimal(value, int(precision), int(scale)))]
+            case _Decimal(precision, scale):
+                return [(has_fraction, _is_no_decimal(value, precision, scale))]
             case "integer":
                 return [(is_whole_number(value), exp.false()), (has_fraction, _is_no_decimal(value, _MOST_DIGITS, 0))]
             case "number":
