@@ -54,28 +54,32 @@ class Moments:
         """Never true of NULL, or of what cannot be read."""
         value = column(self.name)
         if self.format in _PER_SECOND:
-            return compare(as_number(value), ">=", literal((moment + 1) * _PER_SECOND[self.format]))
+            of_another = compare(as_number(value), ">=", literal((moment + 1) * _PER_SECOND[self.format]))
+        else:
+            of_another = compare(self._seconds_of_text(), ">", literal(moment))
         # Compared by itself, the planner turns this into a bound on the bare column.
         of_a_time = compare(_seconds_of(value), ">", literal(moment))
-        return case((is_temporal(value), of_a_time), otherwise=compare(self._seconds_of_text(), ">", literal(moment)))
+        return case((is_temporal(value), of_a_time), otherwise=of_another)
 
-    def newest(self, until: int) -> exp.Expr:
+    def newest(self, until: int | None) -> exp.Expr:
         """An aggregate. Where it can, it converts only the greatest value, which any database can find."""
         value = column(self.name)
 
         def greatest(among: exp.Expr) -> exp.Expr:
+            if until is None:
+                return call("MAX", among)
             return call("MAX", case((negate(self.is_after(until)), among), otherwise=exp.Null()))
 
         if self.format in _PER_SECOND:
-            return self._whole_seconds(greatest(as_number(value)))
-        return case(
-            (is_temporal(call("MAX", value)), _seconds_of(greatest(value))), otherwise=greatest(self._seconds_of_text())
-        )
+            of_another = self._whole_seconds(greatest(as_number(value)))
+        else:
+            of_another = greatest(self._seconds_of_text())
+        return case((is_temporal(call("MAX", value)), _seconds_of(greatest(value))), otherwise=of_another)
 
     def count_unreadable(self) -> exp.Expr:
         value = column(self.name)
         if self.format in _PER_SECOND:
-            return count(value) - count(as_number(value))
+            return case((is_temporal(call("MAX", value)), literal(0)), otherwise=count(value) - count(as_number(value)))
         return count(case((self.is_unreadable, literal(1)), otherwise=exp.Null()))
 
     def _seconds_of_text(self) -> exp.Expr:

@@ -109,7 +109,8 @@ def _condition(check: Check, condition: FailWhen) -> Phrase:
 
 def expectation(check: Check, expected: Fraction, baseline: Baseline | None) -> Phrase:
     number = _percentage(expected, Decimal(0)).english if check.as_share else spell(expected)
-    english, chinese = f"expected {number}", f"期望值 {number}"
+    said = _length(expected) if check.wording.is_duration else Phrase(number, number)
+    english, chinese = f"expected {said.english}", f"期望值 {said.chinese}"
     if check.comparison is Comparison.FIXED:
         return Phrase(english, chinese)
     origin = _ORIGINS[check.comparison]
@@ -148,10 +149,16 @@ def excused(excuse: Phrase) -> Phrase:
 def calculation(check: Check, condition: FailWhen, value: Value) -> Phrase:
     if isinstance(value, float) or condition.formula.is_percentage or check.as_share:
         english, chinese = _percentage(value, condition.threshold)
+    elif check.wording.is_duration:
+        english, chinese = _length(value)
     else:
         english = chinese = spell(value)
     formula = _FORMULAS[condition.formula]
     return Phrase(f"{formula.english} is {english}", f"{formula.chinese}为 {chinese}")
+
+
+def _length(seconds: Fraction) -> Phrase:
+    return Phrase(*("-" * (seconds < 0) + text for text in spell_seconds(round(abs(seconds)))))
 
 
 def _percentage(value: Value, threshold: Decimal) -> Phrase:

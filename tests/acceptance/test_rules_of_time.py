@@ -65,15 +65,33 @@ def test_dates_and_what_is_no_time(project, source):
 
     checks = project.run(numbered(checks_of([*fresh, *late])), on=source, time=TIME).checks
 
+    lacking = "is at or before the business time, which always fails; skip_later: false counts later rows"
     assert [(check.outcome, check.message) for check in checks[:5]] == [
-        ("passed", "the newest d is 1d 9h 30m old; fails when actual > 1d 12h"),
-        ("passed", "the newest dt is 1d 9h 30m old; fails when actual > 1d 12h"),
+        ("passed", "the newest d up to the business time is 1d 9h 30m old; fails when actual > 1d 12h"),
+        ("passed", "the newest dt up to the business time is 1d 9h 30m old; fails when actual > 1d 12h"),
         ("error", "1 value is not a readable time"),
-        ("failed", "no ahead is at or before the business time, which always fails"),
-        ("failed", "no blank is at or before the business time, which always fails"),
+        ("failed", f"no ahead {lacking}"),
+        ("failed", f"no blank {lacking}"),
     ]
     assert list(map(ids, checks[5:])) == ["2", "2", "12"]
     assert checks[6].message == "1 row has d that is not within 1h of word; fails when actual > 0"
+
+
+@in_most_places
+def test_a_load_that_stamps_its_rows_after_the_business_time(project, source):
+    rows = [(1, "2024-03-13 09:35:00", 1710322500), (2, "2024-03-14 09:35:00", 1710408900), (3, None, None)]
+    source.create("t", "id INT, loaded DATETIME, epoch BIGINT", rows)
+    formats = {"loaded": None if source.kind == "csv" else "epoch_seconds", "epoch": "epoch_seconds"}
+    cases = [
+        ("freshness", {"column": column, "format": format_, **keys})  # a column of real times ignores its format
+        for column, format_ in formats.items()
+        for keys in ({}, *({"skip_later": False, "filter": part} for part in ("id > 0", "id = 1", "id = 3")))
+    ]
+
+    results = run(project, source, checks_of(cases, max_age="1h"))
+
+    answers = [("failed", 86100), ("passed", 0), ("failed", 86100), ("failed", None)]
+    assert [(check.outcome, check.actual) for check in results] == answers * 2
 
 
 @in_most_places
@@ -113,3 +131,4 @@ def test_another_max_age_keeps_the_history(embedded, csv):
     check = embedded.check(suite(later), on=csv, time=TIME)
 
     assert (check.outcome, check.actual, check.expected) == ("failed", 88200, 1800)
+    assert "1d 30m old; expected 30m (the last 7 days' average, of 1 run); actual - expected is 1d;" in check.message

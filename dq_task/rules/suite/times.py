@@ -11,11 +11,11 @@ from sqlglot import exp
 
 from dq_task.check import FailWhen, Formula, Operator, Wording
 from dq_task.durations import spell_seconds
-from dq_task.rules.fields import Column, Seconds, read_bound, read_with
+from dq_task.rules.fields import Column, Seconds, Truth, read_bound, read_with
 from dq_task.rules.measures import Aggregate, MatchingRows, Measure
 from dq_task.rules.moments import Moments, TimeFormat
 from dq_task.rules.rule import ColumnRule, rows_having
-from dq_task.rules.trees import any_of, compare, literal
+from dq_task.rules.trees import any_of, case, compare, literal
 from dq_task.text import Phrase
 
 
@@ -47,6 +47,11 @@ class Freshness(TimeRule):
     max_age: Seconds | None = Field(
         None, description="The greatest age that passes: `90s`, `30m`, `6h`, `2d`. Without it, give a `fail_when`"
     )
+    skip_later: Truth = Field(
+        True,
+        description="Whether rows after the business time are skipped. With `false` their age is 0, which suits "
+        "a column that each load stamps with its own clock",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -58,11 +63,13 @@ class Freshness(TimeRule):
 
     @classmethod
     def measuring_keys(cls) -> list[str]:
-        return ["column", "format"]
+        return ["column", "format", "skip_later"]
 
     def measure(self) -> Measure:
         now, moments = int(self._scope.placeholders.time.timestamp()), self.moments()
-        age = exp.Sub(this=literal(now), expression=moments.newest(now))
+        age: exp.Expr = exp.Sub(this=literal(now), expression=moments.newest(now if self.skip_later else None))
+        if not self.skip_later:
+            age = case((compare(age, "<", literal(0)), literal(0)), otherwise=age.copy())
         return Aggregate(age, unreadable=moments.count_unreadable(), wanted="readable time")
 
     def fails_when(self, measure: Measure) -> FailWhen | None:
@@ -71,12 +78,17 @@ class Freshness(TimeRule):
         return FailWhen(Formula.ACTUAL, Operator.GREATER, Decimal(self.max_age), is_duration=True)
 
     def wording(self) -> Wording:
-        english = f"the newest {self.column} is {{}} old"
+        if not self.skip_later:
+            english = f"at the business time the newest {self.column} is {{}} old"
+            return Wording(english, english, f"最新的 {self.column} 距业务时间 {{}}", is_duration=True)
+        english = f"the newest {self.column} up to the business time is {{}} old"
         lacking = Phrase(
-            f"no {self.column} is at or before the business time, which always fails",
-            f"没有不晚于业务时间的 {self.column}，一律判为失败",
+            f"no {self.column} is at or before the business time, which always fails; "
+            "skip_later: false counts later rows",
+            f"没有不晚于业务时间的 {self.column}，一律判为失败；如需计入更晚的行，请设置 skip_later: false",
         )
-        return Wording(english, english, f"最新的 {self.column} 已过去 {{}}", is_duration=True, lacking=lacking)
+        chinese = f"截至业务时间，最新的 {self.column} 已过去 {{}}"
+        return Wording(english, english, chinese, is_duration=True, lacking=lacking)
 
 
 def _deadline(text: str) -> datetime:
