@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.acceptance.test_rules import in_most_places
 from tests.support.project import bad_rows, parts, suite
 
 COLUMNS = "dt INT, city VARCHAR(8), amount DECIMAL(8,2), heat VARCHAR(8), buyer VARCHAR(12)"
@@ -57,6 +58,16 @@ def test_a_day_like_the_others_passes_and_a_shifted_one_fails(project, place, re
     assert [row["bucket"] for row in bad_rows(shifted[0])] == ["北京", ""]
     assert bad_rows(shifted[2])[0]["bucket"].startswith("> 293.")
     assert "most rows hold values too rare to compare" in shifted[3].message
+
+
+@in_most_places
+def test_a_day_without_rows_fails_and_is_no_baseline(project, source):
+    source.create("t", "dt INT, city VARCHAR(8)", cities(2, 北京=2, null=1))
+    checks = drift("city"), drift("city", allow_empty=True, name="may be empty", series="lenient")
+
+    empty, first = (on_day(project, source, day, *checks) for day in (1, 2))
+
+    assert [check.outcome for check in (*empty, *first)] == ["failed", "passed", "no_baseline", "no_baseline"]
 
 
 def test_the_verdict_and_the_buckets_that_moved(embedded, parquet):
