@@ -264,7 +264,7 @@ class Check:
     """Another count, which the verdict mentions and does not judge."""
     error_rows_of: Literal["measure", "aside", "nothing"] = "measure"
     skips_failed_runs: bool = False
-    """Their values stay out of its baseline."""
+    """Their values stay out of its baseline, as do those that a rerun supersedes."""
 
     @property
     def conditions(self) -> dict[str, FailWhen]:

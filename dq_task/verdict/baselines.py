@@ -34,6 +34,15 @@ def window(comparison: Comparison, time: datetime) -> tuple[datetime, datetime]:
     return midnight - timedelta(days=days_back[comparison]), midnight
 
 
+def without_failures_and_reruns(history: Iterable[PastValue], time: datetime) -> list[PastValue]:
+    """At most one value for each other business time, so that no run is compared with itself."""
+    return _latest(past for past in history if not past.failed and past.time != time.replace(tzinfo=None))
+
+
+def _latest(runs: Iterable[PastValue]) -> list[PastValue]:
+    return list({(past.time, past.parameters): past for past in runs}.values())
+
+
 def baseline(comparison: Comparison, time: datetime, history: Iterable[PastValue]) -> Baseline | None:
     """`history` is one series, in the order in which it was recorded."""
     start, end = window(comparison, time)
@@ -43,7 +52,7 @@ def baseline(comparison: Comparison, time: datetime, history: Iterable[PastValue
         runs = [past for past in runs if not (past.failed and past.time == time.replace(tzinfo=None))]
     else:
         # A rerun after a repair supersedes the bad value.
-        runs = list({(past.time, past.parameters): past for past in runs}.values())
+        runs = _latest(runs)
     if not runs:
         return None
     mean = sum(Fraction(past.value) for past in runs) / Fraction(len(runs))

@@ -10,6 +10,7 @@ from dq_task.check import Check, PastValue
 from dq_task.results import CheckResult, Outcome
 from dq_task.rules.measures import Assessment, ColumnList, DifferingRows, Listing, Survey
 from dq_task.text import Phrase
+from dq_task.verdict.baselines import without_failures_and_reruns
 from dq_task.verdict.groups import judge_groups
 from dq_task.verdict.judge import judge
 from dq_task.verdict.measurement import Measurement
@@ -21,7 +22,7 @@ def decide(
 ) -> CheckResult:
     """`history` is the check's own series, or None if the store could not be read."""
     measured = in_percent(check, measured) if check.as_share else measured
-    history = [past for past in history if not past.failed] if history and check.skips_failed_runs else history
+    history = without_failures_and_reruns(history, time) if history and check.skips_failed_runs else history
     if measured.error is None and check.grouping:
         return judge_groups(
             check, measured, time, history, lambda one, group, past: decide(one, group, time, past, store)

@@ -110,6 +110,12 @@ def test_windows_follow_the_data_time(daily):
     assert daily("2024-03-06 18:00:00", 1, "daily_avg", "diff gte 0").expected == 6
 
 
+def test_reruns_stay_out_of_the_daily_average(daily):
+    runs = (("06:00", 9), ("06:00", 2), ("07:00", 4), ("08:00", 7), ("08:00", 7))
+    expected = [daily(f"2024-03-06 {time}:00", rows, "daily_avg", "diff gte 0").expected for time, rows in runs]
+    assert expected == [None, None, 2, 3, 3]
+
+
 def test_the_target_has_its_own_connection_and_filter(run, engine, mariadb, postgres):
     mariadb.create("t", "id INT", [(1,), (2,), (3,)])
     postgres.create("t", "id INT", [(1,), (2,), (3,), (4,)])
