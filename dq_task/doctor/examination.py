@@ -16,7 +16,8 @@ from dq_task.doctor.findings import Finding, State, tried
 from dq_task.doctor.folders import try_error_folder
 from dq_task.doctor.spark import try_cluster, try_own_spark
 from dq_task.doctor.store import try_store
-from dq_task.errors import InputError
+from dq_task.errors import InputError, MistakesError
+from dq_task.inputs.sets import mistakes_in_sets
 from dq_task.text import counted
 
 SECONDS, SPARK_SECONDS = 60, 300
@@ -60,6 +61,8 @@ def examine(config: Config, with_alerts: bool, timeout: float | None) -> Iterato
 def _try_file(config: Config) -> Finding:
     if not config.file.exists():
         return Finding(State.WARN, f"there is no {config.file}, so the defaults hold; name another with --config")
+    if mistakes := mistakes_in_sets(None, config):
+        raise MistakesError(mistakes)
     release = f", forms from {config.forms_from}" if config.forms_from else ""
     return Finding(State.OK, f"{config.file}, time zone {config.timezone}{release}")
 

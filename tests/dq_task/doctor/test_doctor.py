@@ -93,6 +93,12 @@ def test_the_default_store_is_called_a_local_file(doctor):
     assert "local file" in visit.words["store"]
 
 
+def test_a_file_of_sets_that_this_machine_lacks_is_missed(doctor):
+    visit = doctor({"include": ["sets.yaml"]})
+    assert (visit.status, visit.states["configuration"]) == (2, "FAIL")
+    assert "include[0]: there is no YAML or JSON file" in visit.words["configuration"]
+
+
 def test_each_fault_has_its_own_line_and_cause(doctor, mariadb, tmp_path):
     (tmp_path / "notes.txt").write_text("This is neither a database nor a folder.\n" * 9)
     datasources = {
