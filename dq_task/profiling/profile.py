@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from dq_application.application import ENGINES
-from dq_application.errors import nearest
+from dq_application.errors import nearest, nearest_column
 from dq_application.job.model import MASK
 from dq_application.job.report import Failure
 from dq_task.config import Config, load_config
@@ -58,7 +58,7 @@ def profile(
     types = subject.column_types()
     for name in subject.filled.sensitive:
         if name.lower() not in map(str.lower, types):  # a typing mistake would show the values
-            raise InputError(f"sensitive: {table} has no column {name}.{nearest(name, types)}")
+            raise InputError(f"sensitive: {table} has no column {name}.{nearest_column(name, types)}")
     rows, columns, notes = measure_totals(subject, types)
     commonest = Commonest.of(columns, rows)
     columns, doubts = _looked_into(subject, columns, commonest)

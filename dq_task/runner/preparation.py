@@ -149,7 +149,7 @@ def prepare(
 ) -> Attempt:
     """For one file."""
     if is_folder(source):
-        raise InputError(f"{source}: this is a folder, and only run, backfill and validate take one")
+        raise InputError(f"{source!s}: this is a folder, and only run, backfill and validate take one")
     preparation = Preparation.of(config, parameters, error_rows, checks, tags, skip_checks, skip_tags)
     moment = business_time(given_time(time, biz_date), preparation.config.timezone)
     documents = [load_document(source)]
