@@ -11,6 +11,8 @@ from dq_task.profiling.readings import EMAIL, UUID
 
 ENOUGH_ROWS = 30
 """Fewer say too little about tomorrow's."""
+_UNLIKELY_BY_CHANCE = 100
+_DIGITS_THAT_LAST = 10
 _MOST_CATEGORIES, _LONGEST_CATEGORY = 25, 60
 
 _IDENTIFIERS = r"\b(\w*[a-z]id|id|key|no|nr|number|seq|sequence|serial)$|(号|id|编码)$"
@@ -29,14 +31,19 @@ def is_key(column: ColumnProfile, profile: Profile) -> bool:
         return False
     table = PurePosixPath(without_ending(profile.table)).name.rpartition(".")[2].lower()
     name, is_first = _words(column), column is profile.columns[0]
-    if name in ("id", "uuid", "guid", f"{table} id", f"{table.removesuffix('s')} id"):
+    if re.fullmatch(f"id|uuid|guid|{re.escape(table.removesuffix('s'))}s? (id|no|number|key)", name):
         return True
     if column.values < ENOUGH_ROWS:
         return False
-    is_whole_table = not profile.filter and column.values >= 100
+    is_whole_table = not profile.filter and column.values >= _UNLIKELY_BY_CHANCE
     if is_first:
         return is_identifier(column) or _is_sequence(column) or column.shape is not None
     return is_whole_table and column.shape in (EMAIL, UUID)
+
+
+def may_be_key(column: ColumnProfile) -> bool:
+    is_code = column.kind in (Kind.INTEGER, Kind.TEXT) and (is_identifier(column) or column.shape is not None)
+    return is_code and column.is_unique and not column.empties and column.values >= _UNLIKELY_BY_CHANCE
 
 
 def is_identifier(column: ColumnProfile) -> bool:
@@ -50,7 +57,9 @@ def may_grow(column: ColumnProfile) -> bool:
 
 def has_fixed_length(column: ColumnProfile) -> bool:
     is_varied = (column.distinct or 0) >= ENOUGH_ROWS
-    return is_varied and column.min_length == column.max_length and not (column.empties or may_grow(column))
+    digits = (column.max_length or 0) if column.kind is Kind.INTEGER else sum(map(str.isdigit, str(column.max)))
+    may_lengthen = may_grow(column) and digits < _DIGITS_THAT_LAST
+    return is_varied and column.min_length == column.max_length and not (column.empties or may_lengthen)
 
 
 def is_arrival_time(column: ColumnProfile) -> bool:
@@ -64,7 +73,8 @@ def is_category(column: ColumnProfile) -> bool:
     if not are_all_known or column.values < max(ENOUGH_ROWS, 5 * len(values)):
         return False
     if column.kind is Kind.INTEGER:
-        return len(values) > 1 and _is_named(column, _CODES)
+        is_flag = column.type == "tinyint" and set(values) == {"0", "1"}  # MySQL's BOOLEAN
+        return is_flag or (len(values) > 1 and _is_named(column, _CODES))
     # A lone value with digits in it is probably that of today's load.
     is_stamp = len(values) == 1 and bool(re.search(r"\d", values[0]))
     is_short = max(map(len, values)) <= _LONGEST_CATEGORY

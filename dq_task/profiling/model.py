@@ -80,6 +80,10 @@ class ColumnProfile:
     sensitive: bool = False
 
     @property
+    def missing(self) -> int:
+        return self.nulls + self.empties
+
+    @property
     def is_unique(self) -> bool:
         return self.distinct == self.values + self.empties > 1
 

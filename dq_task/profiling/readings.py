@@ -16,12 +16,14 @@ from sqlglot import exp
 
 from dq_task.profiling.model import ColumnProfile, Kind, Shape
 from dq_task.profiling.totals import Aggregates, extremes, only_if
+from dq_task.rules import formats
 from dq_task.rules.column_types import as_text, as_time
 from dq_task.rules.trees import call, cast, column, count, literal, matches
 
 UUID = Shape("UUIDs", "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-EMAIL = Shape("e-mail addresses", r"[^@\s]+@[^@\s]+\.[^@\s]+")
+EMAIL = Shape("e-mail addresses", r"[^@\s,;]+@([^@\s,;.]+\.)+[^@\s,;.]+")
 DIGITS = Shape("digits", "[0-9]+")
+ISO_DATE, ISO_TIME = Shape("ISO dates", formats.DATE), Shape("ISO times", formats.TIMESTAMP)
 
 _SHAPES = (UUID, EMAIL, Shape("URLs", r"https?://\S+"), DIGITS)
 _PREFIXED_NUMBER = re.compile("([A-Za-z]{1,8}[-_]?)[0-9]+")
@@ -70,19 +72,22 @@ def _count_if(condition: exp.Expr) -> exp.Expr:
 
 def _as_times(each: ColumnProfile) -> Reading:
     value = column(each.name)
-    moment = as_time(value)
+    moment, shape = as_time(value), ISO_TIME if ":" in str(each.max) else ISO_DATE
 
     def conclude(found: Mapping[str, Any]) -> ColumnProfile | None:
         first: datetime = found["min"]
         last: datetime = found["max"]
         if str(each.min).isdecimal() and not 1900 <= first.year <= last.year < 2100:
             return None  # eight digits are more likely a number
+        known = replace(each, mean=None, shape=shape if found["in_shape"] == each.values else None)
         if found["with_clock"]:
-            return replace(each, kind=Kind.TIMESTAMP, min=first, max=last, mean=None)
-        return replace(each, kind=Kind.DATE, min=first.date(), max=last.date(), mean=None)
+            return replace(known, kind=Kind.TIMESTAMP, min=first, max=last)
+        return replace(known, kind=Kind.DATE, min=first.date(), max=last.date())
 
     with_clock = _count_if(call("contains", as_text(value), literal(":")))
-    return Reading({"fitting": count(moment), "with_clock": with_clock, **extremes(moment)}, conclude)
+    in_shape = _count_if(_is_all(as_text(value), shape.pattern))
+    counts = {"fitting": count(moment), "with_clock": with_clock, "in_shape": in_shape}
+    return Reading({**counts, **extremes(moment)}, conclude)
 
 
 def _as_numbers(each: ColumnProfile) -> Reading:

@@ -43,7 +43,7 @@ class Suggestion:
         for column in self.profile.columns:
             if partition and column.name.lower() in map(str.lower, partition.columns):
                 continue
-            lines += ["", f"  # {printable(column.name)}: {_summary(column, self.profile.rows)}"]
+            lines += ["", f"  # {printable(column.name)}: {_summary(column)}"]
             if has_placeholder(column.name):
                 lines.append("  # It has no check, since a suite would take its name for a placeholder.")
             else:
@@ -55,6 +55,7 @@ class Suggestion:
         rows = f"the {counted(found.rows, 'row')} of {found.table}" + (found.filter and f" where {found.filter}")
         yield one_line(f"Suggested by dq suggest, from {rows}.")
         yield "The limits leave room for an ordinary day. Tighten those that you know better, and drop what is wrong."
+        yield "A check without fail_when fails on one bad row. To allow a few, add: fail_when: share > 1%"
         if found.partition:
             yield f"The filter picks the {found.partition.unit.value} before the business time."
         yield "To check those rows again:" if self.time else "To run it:"
@@ -118,11 +119,10 @@ def _wrapped(value: object) -> str:
     return "{" + ",\n              ".join(lines) + "}"
 
 
-def _summary(column: ColumnProfile, rows: int) -> str:
+def _summary(column: ColumnProfile) -> str:
     if not column.values:
         return "it has no value to learn from"
-    missing = rows - column.values
-    facts = [*_values(column), f"{missing:,} missing" if missing else "none missing"]
+    facts = [*_values(column), f"{column.missing:,} missing" if column.missing else "none missing"]
     return ", ".join([*facts, *["sensitive"] * column.sensitive])
 
 

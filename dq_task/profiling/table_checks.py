@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dq_task.profiling.column_checks import Advice, column_key, day_of
-from dq_task.profiling.column_roles import is_arrival_time
+from dq_task.profiling.column_roles import is_arrival_time, is_identifier
 from dq_task.profiling.margins import rounded_down
 from dq_task.profiling.model import ColumnProfile, Kind, Profile
 from dq_task.profiling.partitions import Partition
@@ -32,10 +32,12 @@ def _schema(profile: Profile) -> Iterator[Advice]:
 
 
 def _family(column: ColumnProfile) -> str:
-    """Some sources tell a type from the values, so that whole numbers, or NULLs alone, settle nothing."""
+    """Some sources tell a type from the values, so that NULLs alone settle nothing, nor do whole amounts."""
     stored = Kind.of(column.type)
     if stored is Kind.OTHER or not column.values:
         return Bare("null")
+    if stored is Kind.INTEGER and is_identifier(column):
+        return "integer"
     return "number" if stored.is_number else stored.value
 
 

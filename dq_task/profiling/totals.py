@@ -1,10 +1,11 @@
-"""Counts, ranges and lengths of all columns, in one pass."""
+"""Counts, ranges and lengths of many columns in one pass."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
+from itertools import chain
 from typing import Any
 
 from sqlglot import exp
@@ -18,11 +19,20 @@ from dq_task.rules.trees import call, case, cast, column, compare, count, litera
 
 Aggregates = Mapping[str, exp.Expr]
 
+COLUMNS_IN_A_PASS = 150
+"""An engine's work on one query grows with the square of its distinct counts."""
 _LONGEST_VALUE = 1000
 
 
 def measure_totals(subject: Subject, types: Mapping[str, str]) -> tuple[int, list[ColumnProfile], tuple[str, ...]]:
     """The number of rows, the columns, and notes on how they were read."""
+    pairs = list(types.items())
+    groups = [dict(pairs[start : start + COLUMNS_IN_A_PASS]) for start in range(0, len(pairs), COLUMNS_IN_A_PASS)]
+    rows, columns, notes = zip(*(_measured_leniently(subject, group) for group in groups or [{}]), strict=True)
+    return max(rows), list(chain(*columns)), tuple(dict.fromkeys(chain(*notes)))
+
+
+def _measured_leniently(subject: Subject, types: Mapping[str, str]) -> tuple[int, list[ColumnProfile], tuple[str, ...]]:
     kinds = {name: Kind.of(type_) for name, type_ in types.items()}
     try:
         return _measured(subject, types, kinds)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from dq_task.profiling import commonest
+from dq_task.profiling import commonest, totals
 from tests.support.file_tables import write_rows
 
 COLUMNS = "id INT, `客 户` VARCHAR(20), `select` DECIMAL(8,2), born DATE, `at` DATETIME, unused INT"
@@ -92,6 +92,17 @@ def test_the_statements_do_not_grow_with_the_columns(desk, server):
     assert len(reads[2]) == len(reads[120]) == 3
 
 
+def test_a_wide_table_is_measured_in_groups_of_columns(desk, sqlite, monkeypatch):
+    monkeypatch.setattr(totals, "COLUMNS_IN_A_PASS", 2)
+    sqlite.create("t", "a INT, b TEXT, c INT", [(1, "x", None), (2, "x", 7)])
+    desk.use(sqlite)
+
+    profile = desk.profile("t")
+
+    assert profile["rows"] == 2
+    assert facts(profile, "nulls", "distinct", "max") == {"a": (0, 2, 2), "b": (0, 1, "x"), "c": (1, 1, 7)}
+
+
 def test_commonest_values_of_a_large_table_come_from_its_first_rows(desk, sqlite, monkeypatch):
     monkeypatch.setattr(commonest, "MOST_CELLS", 4)
     sqlite.create("t", "v TEXT", [("a",)] * 4 + [("b",)] * 6)
@@ -128,7 +139,7 @@ def test_text_is_taken_for_numbers_or_dates_only_where_all_of_it_is(desk, tmp_pa
         "order_no": ("integer", 10001229, 10001231),
         "doubtful": ("text", "01/02/2024", "03/04/2024"),
     }
-    assert ["date_order" in note for note in profile["notes"]] == [True]
+    assert ["date_order" in note for note in profile["notes"] if "left as text" in note] == [True]
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,6 @@ def test_the_demos_orders(desk, demo):
         first_day = (today - timedelta(days=shop.DAYS)).isoformat()
         columns = "customer_id + 40, channel_id, status, amount * 1.2, city"
         database.execute(f"INSERT INTO orders SELECT NULL, '{today}', {columns} FROM orders WHERE dt = '{first_day}'")
-        database.execute("UPDATE orders SET city = NULL WHERE id = (SELECT max(id) - 50 FROM orders)")
     assert failures(desk, *tomorrow) == []
 
     shutil.copy("shop.db", "ordinary.db")
@@ -79,7 +78,13 @@ def test_the_demos_orders(desk, demo):
         ("dt = NULL", 1, "not_null(dt)"),
         ("dt = replace(dt, '-', '')", 1, "fits_format(dt)"),
         ("dt = '2020-01-01'", 150, "row_count"),
-        ("customer_id = NULL", 10, "not_null(customer_id)"),
+        ("customer_id = NULL", 1, "not_null(customer_id)"),
+        ("customer_id = 0", 1, "between(customer_id)"),
+        ("customer_id = 999999", 1, "between(customer_id)"),
+        ("customer_id = 1.5", 1, "schema"),
+        ("status = NULL", 1, "not_empty(status)"),
+        ("amount = NULL", 1, "not_null(amount)"),
+        ("city = NULL", 1, "not_empty(city)"),
         ("channel_id = 'WEB'", 1, "one_of(channel_id)"),
         ("channel_id = ''", 80, "not_empty(channel_id)"),
         ("status = 'lost'", 1, "one_of(status)"),
@@ -104,17 +109,56 @@ def test_the_demos_customers(desk, demo):
     assert failures(desk, *as_it_says) == []
 
     file = Path("files/customers.csv")
-    ordinary = file.read_text(encoding="utf-8") + "301,new@other.org,成都\n1000,a.much.longer.name@shop.com.cn,\n"
+    ordinary = file.read_text(encoding="utf-8") + "301,new@other.org,成都\n1000,a.much.longer.name@shop.com.cn,上海\n"
     for row, caught_by in [
         ("", []),
         ("7,seven@shop.com,北京", ["unique(id)"]),
         (",nobody@shop.com,北京", ["not_empty(id)"]),
         ("1001.5,half@shop.com,北京", ["fits_type(id)"]),
         ("1001,n/a,北京", ["matches(email)"]),
+        ("1001,ann@shop..com,北京", ["matches(email)"]),
+        ("1001,ann@shop.com,", ["not_empty(city)"]),
         ("1001,ann@shop.com,Beijing", ["one_of(city)"]),
     ]:
         file.write_text(ordinary + row, encoding="utf-8")
         assert failures(desk, *as_it_says) == caught_by, row
+
+
+def test_two_bad_rows_are_caught_in_columns_of_text(desk, sqlite):
+    rows = [
+        (
+            f"{'ab'[n % 2] * (1 + n % 9)} {n}",
+            f"note {n}" if n % 2 else None,
+            f"139{n**3:08}",
+            f"SO20240313{n:04}",
+            f"19{n % 90 + 10}-03-14",
+            "rare" if n < 3 else "usual",
+            7 * n,
+        )
+        for n in range(120)
+    ]
+    sqlite.create("orders", "name TEXT, note TEXT, 手机号 TEXT, order_no TEXT, born TEXT, kind TEXT, pay_id INT", rows)
+    desk.use(sqlite)
+    _, as_it_says = suggest(desk, "orders")
+    assert failures(desk, *as_it_says) == []
+
+    changes = (
+        "name = ' ', note = '', 手机号 = '1390000', order_no = 'SO1', born = '1990/3/14', kind = 'new', pay_id = 0"
+    )
+    sqlite.execute(f"UPDATE orders SET {changes} WHERE pay_id IN (70, 77)")
+
+    assert failures(desk, *as_it_says) == [
+        *(
+            "not_empty(name)",
+            "length(note)",
+            "unique(手机号)",
+            "length(手机号)",
+            "unique(order_no)",
+            "length(order_no)",
+        ),
+        *("fits_type(born)", "one_of(kind)", "unique(pay_id)"),
+    ]
+    assert "unique(pay_id)" in desk.dq(*as_it_says).out.partition("ALERT")[2]
 
 
 ODD_COLUMNS = (
@@ -267,7 +311,7 @@ def test_a_table_that_is_fresh_is_watched_for_going_stale(desk, sqlite):
     _, as_it_says = suggest(desk, "t", "--time", "2024-03-14 02:00")
 
     assert failures(desk, *as_it_says) == []
-    assert "the newest created_at is" in desk.output("run", "suite.yaml", "--time", "2024-03-20").partition("ALERT")[2]
+    assert "freshness(created_at)" in desk.output("run", "suite.yaml", "--time", "2024-03-20").partition("ALERT")[2]
 
 
 def test_no_value_of_a_sensitive_column_appears(desk, sqlite):
