@@ -126,7 +126,7 @@ def _converted(context: Context, value: Expression, target: Type) -> Expression:
         return case(context, branches, Literal(None, BOOLEAN))
     if value.type == TEXT and target.is_number:
         # A code such as 007 has lost something once it is the number 7.
-        return only_when(negated(_matches(value, r"^\s*0[0-9]")), context.cast(value, target))
+        return only_when(negated(_matches(value, r"^\s*[-+]?0[0-9]")), context.cast(value, target))
     value = context.cast(value, INT) if value.type == BOOLEAN and target.is_number else value
     return _widened(context, value) if target == DOUBLE else context.cast(value, target)
 

@@ -158,6 +158,15 @@ def test_the_text_of_a_file_is_read_as_the_other_side_has_it(project, postgres, 
     assert '6,changed,"price, day, paid, rate",,n/a,,2024,,maybe,,无' in lines(check)
 
 
+def test_a_code_with_leading_zeros_is_no_number_on_any_source(embedded, source):
+    source.create("t", "id INT, v VARCHAR(8)", [(1, "007"), (2, "+007"), (3, "-07"), (4, "-7"), (5, "-0.5")])
+    source.create("u", "id INT, v DECIMAL(4,1)", [(1, 7), (2, 7), (3, -7), (4, -7), (5, "-0.5")])
+
+    check = embedded.check(suite(diff(tolerance=0)), on=source)
+
+    assert changes(check) == [("1", "v"), ("2", "v"), ("3", "v")]
+
+
 def test_two_files_may_spell_dates_and_numbers_in_their_own_ways(project, csv):
     (csv.path / "t.csv").write_text("id;day;n\n1;14.03.2024;1.234,50\n2;15.03.2024;1.234\n3;16.03.2024;007\n")
     (csv.path / "u.csv").write_text("id,day,n\n1,2024-03-14,1234.504\n2,2024-03-16,1.235\n3,2024-03-16,7\n")
@@ -213,9 +222,9 @@ def test_by_group_and_as_a_share(project, mariadb, postgres):
     found = run_all(project, checks, on=mariadb, against=postgres)
 
     assert [(row["shop"], row["verdict"].split("; ")[:2][-1]) for row in bad_rows(found["grouped"])] == [
-        ("1.0", "1 missing from it, 0 extra in it, 1 changed"),
-        ("3.0", "0 missing from it, 1 extra in it, 0 changed"),
-        ("4.0", "the group has no rows"),
+        ("1", "1 missing from it, 0 extra in it, 1 changed"),
+        ("3", "0 missing from it, 1 extra in it, 0 changed"),
+        ("4", "the group has no rows"),
     ]
     assert (found["share"].outcome, found["share"].error_row_count) == ("passed", 4)
 
