@@ -209,12 +209,20 @@ def test_a_holiday_does_not_excuse_an_empty_table(embedded, parquet):
     assert [embedded.check(task, on=parquet, time=time).label for time in ("2024-03-13", TODAY)] == ["PASS", "BLOCK"]
 
 
-@pytest.mark.parametrize(("allow_empty", "outcome"), [(False, "failed"), (True, "passed")])
-def test_a_table_with_no_groups(project, source, allow_empty, outcome):
+def test_an_empty_table(project, source):
     source.create("t", COLUMNS)
-    check = {"rule": "not_null", "column": "amount", "group_by": "event", "allow_empty": allow_empty}
+    checks = [
+        {"rule": "not_null", "column": "amount", "group_by": "event"},
+        {"rule": "fluctuation", "fail_when": "deviation > 30%"},
+        {"rule": "compare", "target": {"table": "t"}},
+    ]
+    task = suite(
+        *({**check, "allow_empty": allowed} for allowed in (False, True) for check in checks), filter=YESTERDAY
+    )
 
-    assert project.check(suite(check), on=source).outcome == outcome
+    result = project.run(task, on=source)
+
+    assert [check.outcome for check in result.checks] == [*["failed"] * 3, "passed", "no_baseline", "passed"]
 
 
 def test_failing_groups_are_capped_like_any_error_rows(embedded, parquet):
