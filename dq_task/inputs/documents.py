@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 import sys
@@ -103,7 +102,7 @@ def _decode(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise MalformedError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise MalformedError("the file is not in UTF-8; save it again with that encoding", line) from None

@@ -38,7 +38,7 @@ def test_values_are_not_retyped(save, text, value):
     assert json_value(load_document(save(text)).values["v"]) == value
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_files_saved_on_windows(save, encoding):
     assert load_document(save("a: 订单\r\nb: x\r\n".encode(encoding))).values == {"a": "订单", "b": "x"}
 
@@ -72,6 +72,7 @@ def test_standard_input(monkeypatch):
         ('{"a": 1, /* note */ "src_filter": "x"}', "f:1: JSON has no comments"),
         ('{"a": "\\ud800"}', "f: '\\ud800' holds half a character"),
         ("a: 1\nb: 订单".encode("gbk"), "f:2: the file is not in UTF-8"),
+        ("a: 1".encode("utf-16"), "f:1: the file is not in UTF-8"),
         pytest.param("#" * (MAX_BYTES + 1), "f: the file is larger than the limit of 10,000,000 bytes", id="size"),
         pytest.param("a: " + "[" * 40 + "]" * 40, "f:1: the values are nested too deeply", id="deep YAML"),
         pytest.param('{"a": ' + "[" * 40 + "]" * 40 + "}", "f: the values are nested too deeply", id="deep JSON"),
