@@ -38,7 +38,7 @@ from dq_application.planner import make_plan
 from dq_application.planner.placement import fetch_only
 from dq_application.planner.steps import Goal, Plan
 from dq_application.sources.databases.source import Source
-from dq_application.sources.files.csv_scan import notes_on
+from dq_application.sources.files.csv_notes import notes_on
 from dq_application.writers.folders import with_free_folder
 from dq_application.writers.tables import Insertion, check_destination, insert_all
 

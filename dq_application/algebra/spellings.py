@@ -31,6 +31,7 @@ _ABOVE_12 = r"(?:1[3-9]|[23]\d)"
 _DAY_FIRST, _MONTH_FIRST = rf" *{_ABOVE_12}[-/.]\d\d?[-/.]\d{{4}}", rf" *\d\d?[-/.]{_ABOVE_12}[-/.]\d{{4}}"
 _EITHER_FIRST = r" *0?([1-9]|1[0-2])[-/.](?!0?\1\D)(?:0?[1-9]|1[0-2])[-/.]\d{4}"
 _SPREADSHEET_DAY = r"[2-6]\d{4}(?:[.,]\d+)?"
+_USUAL_DATES = (rf"\d{{4}}-\d\d-\d\d{_CLOCK}", r"\d{8}")
 _TO_YEAR_FIRST: tuple[Step, ...] = (
     (r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?", "$1-$2-$3"),
     (r"((?:19|20)\d\d)([01]\d)([0-3]\d)", "$1-$2-$3"),
@@ -146,9 +147,26 @@ class Spelling:
     def holds_dates(self) -> bool:
         return self._is_mostly(STYLES[UNKNOWN_ORDER].shape)
 
-    @property
-    def holds_spreadsheet_days(self) -> bool:
-        return self._is_mostly(_SPREADSHEET_DAY)
+    @cached_property
+    def holds_unusual_dates(self) -> bool:
+        """They are neither all like 2024-03-14 nor all like 20240314, so their text may sort and match otherwise."""
+        dates = self._count(STYLES[UNKNOWN_ORDER].shape)
+        return self.holds_dates and all(self._count(usual) < dates for usual in _USUAL_DATES)
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        return not self.holds_dates and self._is_mostly("|".join(STYLES[mark].shape for mark in DECIMAL_MARKS))
+
+    @cached_property
+    def why_no_dates(self) -> str:
+        """A complaint, if it holds what its author may take for dates and we cannot."""
+        if self._is_mostly(_SPREADSHEET_DAY):
+            doubt = "holds numbers like 45365, which may be a spreadsheet's days; format them as dates"
+        elif self._is_mostly(f" *{_SHORT_YEAR}{_CLOCK} *"):
+            doubt = "holds dates whose year has two digits; format them with four"
+        else:
+            return ""
+        return complaint_about(self.column, f"{doubt} and save it again")
 
     def _is_mostly(self, pattern: str) -> bool:
         return 2 * self._count(pattern) >= len(self._sample) > 0

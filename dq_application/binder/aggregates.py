@@ -13,8 +13,12 @@ from dq_application.algebra.expressions import (
 from dq_application.algebra.types import BIGINT, BOOLEAN, DOUBLE, INT, NESTED, Kind, decimal
 from dq_application.binder.coercion import Context
 from dq_application.binder.functions import Function, condition
-from dq_application.binder.spelled_text import comparable
+from dq_application.binder.spelled_text import comparable, never_skipped
 from dq_application.errors import UnsupportedError
+
+
+def _number(context: Context, value: Expression) -> Expression:
+    return never_skipped(value, context.number(value))
 
 
 def _count(_: Context, *values: Expression) -> Expression:
@@ -24,7 +28,7 @@ def _count(_: Context, *values: Expression) -> Expression:
 
 
 def _sum(context: Context, value: Expression) -> Expression:
-    value = context.number(value)
+    value = _number(context, value)
     if value.type.is_float:
         return Aggregate("sum", (context.cast(value, DOUBLE),), DOUBLE)
     result = BIGINT if value.type.is_integer else decimal(value.type.precision + 10, value.type.scale)
@@ -33,7 +37,7 @@ def _sum(context: Context, value: Expression) -> Expression:
 
 def _avg(context: Context, value: Expression) -> Expression:
     """A sum and a count: every database gets those exactly, where each rounds AVG in its own way."""
-    value = context.number(value)
+    value = _number(context, value)
     count = Aggregate("count", (value,), BIGINT)
     total = _sum(context, context.cast(value, value.type.as_decimal))
     if value.type.kind is not Kind.DECIMAL:
@@ -53,11 +57,11 @@ def _extreme(op: str) -> Function:
 
 
 def _statistic(op: str) -> Function:
-    return lambda context, value: Aggregate(op, (context.cast(context.number(value), DOUBLE),), DOUBLE)
+    return lambda context, value: Aggregate(op, (context.cast(_number(context, value), DOUBLE),), DOUBLE)
 
 
 def _percentile(context: Context, value: Expression, share: Expression) -> Expression:
-    args = (context.cast(context.number(value), DOUBLE), context.folded(context.cast(share, DOUBLE)))
+    args = (context.cast(_number(context, value), DOUBLE), context.folded(context.cast(share, DOUBLE)))
     return Aggregate("percentile", args, DOUBLE)
 
 

@@ -24,10 +24,11 @@ from dq_application.binder.arithmetic import arithmetic
 from dq_application.binder.coercion import Context, common_type
 from dq_application.binder.comparisons import compare
 from dq_application.binder.functions import case
-from dq_application.binder.spelled_text import comparable
+from dq_application.binder.spelled_text import comparable, spell_numbers_differently
 from dq_application.errors import QueryError
 
 _TEXT_SCALE = 18
+_NUMBER_IN_TEXT = decimal(MAX_PRECISION, _TEXT_SCALE)
 _LIKE_A_NUMBER = r"^-?[0-9][0-9.,]*\z"
 _TRUTHS = {True: "(?i)^(true|t|yes|y|1)\\z", False: "(?i)^(false|f|no|n|0)\\z"}
 _ROUNDING_SLACK = 1e-9
@@ -54,7 +55,7 @@ def comparable_forms(context: Context, ours: Side, theirs: Side) -> list[tuple[E
     if a.type == b.type == TEXT and ours.is_padded != theirs.is_padded:
         # A CHAR column has lost its trailing spaces, and so cannot say whether it was given any.
         return [(a, _trimmed(b)) if ours.is_padded else (_trimmed(a), b)]
-    if a.type == b.type:
+    if a.type == b.type and not spell_numbers_differently(a, b):
         target, (first, second) = a.type, comparable([a, b])
     elif target_type := _common_type(a.type, b.type):
         target, first, second = target_type, _converted(context, a, target_type), _converted(context, b, target_type)
@@ -71,8 +72,9 @@ def comparable_forms(context: Context, ours: Side, theirs: Side) -> list[tuple[E
 def are_within(context: Context, a: Expression, b: Expression, tolerance: Decimal) -> Expression:
     """Not true of anything but numbers, which may be text on both sides."""
     if a.type == TEXT:
-        wide = decimal(MAX_PRECISION, _TEXT_SCALE)
-        a, b = (only_when(_matches(text, _LIKE_A_NUMBER), _converted(context, text, wide)) for text in (a, b))
+        a, b = (
+            only_when(_matches(text, _LIKE_A_NUMBER), _converted(context, text, _NUMBER_IN_TEXT)) for text in (a, b)
+        )
     if not a.type.is_number:
         return Literal(False, BOOLEAN)
     if a.type.is_float:
@@ -102,6 +104,8 @@ def _common_type(a: Type, b: Type) -> Type | None:
     if a.is_time or b.is_time:
         # An instant is read by the job's clock. The other way round, an hour that the clocks repeat would be a guess.
         return TIMESTAMP if all(each.is_time or each.is_integer or each == TEXT for each in (a, b)) else None
+    if a == b == TEXT:
+        return _NUMBER_IN_TEXT
     if TEXT in (a, b):
         typed = b if a == TEXT else a
         if typed.is_exact:

@@ -8,18 +8,21 @@ from datetime import datetime, time, timedelta, timezone
 from dq_application.algebra.casts import cast_value
 from dq_application.algebra.evaluation import MIRRORED
 from dq_application.algebra.expressions import Call, Expression, Literal, all_of, call, is_null, negated, only_when
-from dq_application.algebra.types import BOOLEAN, DATE, DOUBLE, INSTANT, TEXT, TIMESTAMP, Kind, Type
+from dq_application.algebra.types import BOOLEAN, DATE, DOUBLE, INSTANT, TEXT, TIMESTAMP, Kind, Type, decimal
 from dq_application.binder.coercion import Context, common_type
-from dq_application.binder.spelled_text import comparable
+from dq_application.binder.spelled_text import comparable, hold_numbers
 from dq_application.errors import UnsupportedError
 from dq_application.sql.time_patterns import TimePattern
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_LONG_NUMBER = decimal(38, 10)  # doubles would not tell long ids apart
 
 
 def compare(context: Context, op: str, left: Expression, right: Expression) -> Expression:
     """`op` is one of = <> < <= > >= <=>."""
     left, right = comparable([context.folded(left), context.folded(right)])
+    if op in MIRRORED and hold_numbers(left, right):  # as text, 9 would be more than 10
+        left, right = context.cast(left, _LONG_NUMBER), context.cast(right, _LONG_NUMBER)
     if isinstance(left, Literal) and not isinstance(right, Literal):
         op, left, right = MIRRORED.get(op, op), right, left
     if op == "=" and (same := _same_number(context, left, right)):

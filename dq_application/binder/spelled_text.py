@@ -29,6 +29,24 @@ def comparable(values: Sequence[Expression]) -> list[Expression]:
     return [_plain(value) for value in values]
 
 
+def hold_numbers(*values: Expression) -> bool:
+    return all(value.type.spelling and value.type.spelling.holds_numbers for value in values)
+
+
+def spell_numbers_differently(*values: Expression) -> bool:
+    styles = {value.type.spelling.number_style for value in values if value.type.spelling}
+    return hold_numbers(*values) and len(styles) > 1
+
+
+def never_skipped(value: Expression, number: Expression) -> Expression:
+    """`number` is made of `value`. An aggregate would leave out, in silence, a file's text that is no number."""
+    if value.type.spelling is None:
+        return number
+    doubt = "holds text that is no number; find it with `fits_type`, or skip it with a CAST to DOUBLE"
+    complaint = Literal(complaint_about(value.type.spelling.column, doubt), TEXT)
+    return call("converted_or_error", [number, value, complaint], number.type)
+
+
 def _is_plain_date(value: Expression) -> bool:
     return isinstance(value, Literal) and value.type == TEXT and bool(re.fullmatch(PLAIN_TIME, value.value or ""))
 
@@ -38,9 +56,8 @@ def _plain(value: Expression) -> Expression:
         return Literal(value.value and respelled(value.value, "ymd", ""), TEXT)
     spelling = value.type.spelling
     assert spelling
-    if spelling.holds_spreadsheet_days:
-        doubt = "holds numbers like 45365, which may be a spreadsheet's days; format them as dates and save it again"
-        raise QueryError(complaint_about(spelling.column, doubt))
+    if spelling.why_no_dates:
+        raise QueryError(spelling.why_no_dates)
     return _respelled(value, spelling, spelling.date_style, value.type)
 
 

@@ -61,6 +61,13 @@ class EngineDialect(Dialect):
         if node.type.wire != TEXT:
             return f"CAST({wire} AS {self.type_name(node.type)})"
         text = f"REPLACE({wire}, '{ZERO_DATE}', '0001-01-01')" if node.type.is_time else wire
-        complaint = self.text(f"{OWN_ERROR}the column {column} holds a value that is not a valid {node.type}")
-        otherwise = f"CASE WHEN {wire} IS NOT NULL THEN {self.raise_error}({complaint}) END"
-        return f"COALESCE(TRY_CAST({text} AS {self.type_name(node.type)}), {otherwise})"
+        complaint = f"the column {column} holds a value that is not a valid {node.type}"
+        return self._or_error(f"TRY_CAST({text} AS {self.type_name(node.type)})", wire, complaint)
+
+    def _write_converted_or_error(self, node: Call, scope: Scope) -> str:
+        converted, original = (self.expression(arg, scope) for arg in node.args[:2])
+        return self._or_error(converted, original, f"{constant(node.args[2])}\n")
+
+    def _or_error(self, converted: str, original: str, complaint: str) -> str:
+        error = f"{self.raise_error}({self.text(OWN_ERROR + complaint)})"
+        return f"COALESCE({converted}, CASE WHEN {original} IS NOT NULL THEN {error} END)"

@@ -66,6 +66,49 @@ def test_freshness_is_the_same_in_each_spelling(project, tmp_path, times):
     assert (check.outcome, check.actual) == ("passed", 1800)
 
 
+def test_a_diff_reads_each_files_numbers_in_its_own_spelling(project, tmp_path):
+    (tmp_path / "t.csv").write_text('id,amount\n1,"1,234.50"\n2,12.5\n3,007\n4,n/a\n5,"2,000"\n')
+    (tmp_path / "u.csv").write_text("id,amount\n1,1234.5\n2,12.5\n3,7\n4,n/a\n5,2\n")
+
+    check = project.check(suite({"rule": "diff", "key": "id", "target": {"table": "u"}}), on={"path": str(tmp_path)})
+
+    assert bad_values(check, "id") == ["3", "5"]
+
+
+def test_a_note_tells_where_text_is_not_taken_for_a_date_or_a_number(embedded, tmp_path):
+    rows = ["day,iso,serial,amount", "14.03.2024,2024-03-14,45365,9", "2024-03-14,2024-03-14,45365,10"]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    measured = {"fail_when": "actual < 0"}
+    cases = [
+        ({"rule": "unique", "column": "day"}, "The dates in day"),
+        ({"rule": "distinct_count", "column": "day", **measured}, "The dates in day"),
+        ({"rule": "row_count", "group_by": "day", **measured}, "The dates in day"),
+        ({"rule": "row_count", "filter": "day LIKE '2024-03%'", **measured}, "The dates in day"),
+        ({"rule": "sql", "query": "SELECT max(amount) FROM t", **measured}, "amount is text, "),
+        ({"rule": "between", "column": "serial", "min": "2024-01-01"}, "The column seria"),
+        ({"rule": "between", "column": "serial", "min": 1}, ""),
+        ({"rule": "unique", "columns": ["iso", "amount"]}, ""),
+        ({"rule": "max", "column": "amount", **measured}, ""),
+        ({"rule": "median", "column": "amount", **measured}, ""),
+        ({"rule": "freshness", "column": "day", "max_age": "1d"}, ""),
+    ]
+
+    checks = suite(*({**check, "name": f"c{number}"} for number, (check, _) in enumerate(cases)))
+    results = embedded.run(checks, on={"path": str(tmp_path)}).checks
+
+    assert ["".join(note[:16] for note in each.check.notes) for each in results] == [start for _, start in cases]
+
+
+def test_totals_are_noticed_in_any_file_of_a_table(embedded, tmp_path):
+    (tmp_path / "t").mkdir()
+    (tmp_path / "t/a.csv").write_text("city,n\nRome,1\n")
+    (tmp_path / "t/b.csv").write_text("city,n\nOslo,2\nTotal,2\n")
+
+    check = embedded.check(suite({"rule": "not_null", "column": "n"}), on={"path": str(tmp_path)})
+
+    assert [note.partition(".csv")[0] for note in check.check.notes] == ["The last row of b"]
+
+
 def test_a_bound_may_be_any_spelling_that_is_beyond_doubt(embedded, tmp_path):
     (tmp_path / "t.csv").write_text("day\n2024-01-31\n2024-02-01\n2024-02-29\n2024-03-01\n")
     check, place = {"rule": "between", "column": "day", "max": "29.02.2024"}, {"path": str(tmp_path)}

@@ -131,7 +131,8 @@ def _notes(
     file, head = next(iter(heads.items()))
     if head.has_units:
         yield f"The first row of {file.name} looks like units. It is checked like any other, unless a filter omits it."
-    if len(head.columns) > 1 and ends_in_totals(table.store, file, encoding, head.separator):
+    totalled = (file for file in heads if ends_in_totals(table.store, file, encoding, head.separator))
+    for file in islice(totalled, 1) if len(head.columns) > 1 else ():
         yield f"The last row of {file.name} looks like totals. It is checked like any other, unless a filter omits it."
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dq_application.algebra.relations import Field, Relation, Scan, descendants
+from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import TEXT
 from dq_application.dialects.base import Dialect
 from dq_application.sources.files.csv_layout import CsvLayout
@@ -19,11 +19,6 @@ _BLOCK_BYTES = 1 << 20
 class CsvScan(Scan):
     notes: tuple[str, ...] = ()
     """What was left out, or decided for the user."""
-
-
-def notes_on(relation: Relation) -> tuple[str, ...]:
-    scans = (part for part in descendants(relation) if isinstance(part, CsvScan))
-    return tuple(dict.fromkeys(note for scan in scans for note in scan.notes))
 
 
 def csv_scan(

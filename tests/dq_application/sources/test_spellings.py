@@ -92,6 +92,8 @@ def test_the_option_or_the_column_settles_the_order(ask, values, options, day):
         (["2024-03-14"] * 300 + ["07/08/2031"], "SELECT count(*) FROM t WHERE v > '2024-01-01'", "`date_order`"),
         (["14/03/31"], DAYS, "year has two digits"),
         (["42031"], "SELECT n FROM t WHERE v > '2024-01-01'", "a spreadsheet's days"),
+        (["31", "n/a"], "SELECT sum(v) FROM t", "text that is no number"),
+        (["$31"], "SELECT avg(v) FROM t", "text that is no number"),
         (["2.031,56"], NUMBERS, "`decimal_mark`"),
         (["7"] * 300 + ["2,031"], "SELECT sum(v) FROM t", "`decimal_mark`"),
     ],
@@ -123,6 +125,23 @@ def test_a_number_is_read_alike_in_filters_and_casts(ask):
     sql = "SELECT v, CAST(CAST(trim(v) AS DECIMAL(8, 2)) AS STRING) FROM t WHERE v > 1000"
 
     assert ask(["1.234,5", "999,99"], sql, decimal_mark=",") == [("1.234,5", "1234.50")]
+
+
+def test_text_that_is_no_number_may_be_skipped_on_purpose(ask):
+    values = ["1.5", "n/a", "", "2"]
+
+    assert ask(values, "SELECT sum(CAST(v AS DOUBLE)), sum(v) FILTER (WHERE v <> 'n/a') FROM t") == [(3.5, 3.5)]
+    assert ask(values, "SELECT sum(v) FROM t WHERE v <> 'n/a'") == [3.5]
+
+
+def test_two_columns_of_numbers_are_ordered_as_numbers(ask):
+    sql = "SELECT a.n, b.n FROM t a JOIN t b ON a.v < b.v"
+
+    assert ask(["9.5", "10"], sql) == ask(["9007199254740992", "9007199254740993"], sql) == [("00", "01")]
+
+
+def test_an_order_does_not_let_short_years_be_compared_as_text(ask):
+    assert "two digits" in ask(["28/02/24"], "SELECT n FROM t WHERE v > '2024-03-01'", date_order="dmy")
 
 
 def test_an_unknown_choice_is_refused(ask):
