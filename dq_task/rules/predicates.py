@@ -37,7 +37,6 @@ from dq_task.rules.trees import (
 
 _DIGITS_OF_A_DOUBLE = 15
 _LARGEST_DOUBLE = exp.Literal.number(repr(sys.float_info.max))
-_LARGEST_DECIMAL = exp.Literal.number("9" * 38)
 
 
 def is_empty(value: exp.Expr) -> exp.Expr:
@@ -82,7 +81,7 @@ def is_outside_numbers(value: exp.Expr, low: Decimal | None, high: Decimal | Non
     if high is None:  # NaN is greater than any number, also in PostgreSQL's decimals
         conditions += [
             all_of(has_type(value, "string", "float", "double"), compare(value, ">", _LARGEST_DOUBLE)),
-            all_of(is_decimal(value), compare(value, ">", _LARGEST_DECIMAL)),
+            all_of(is_decimal(value), compare(cast(value, "DOUBLE"), ">", _LARGEST_DOUBLE)),
         ]
     else:
         conditions.append(_is_beyond(value, ">", high))

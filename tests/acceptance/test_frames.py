@@ -207,3 +207,15 @@ def test_no_other_library_is_imported_to_tell_whose_a_frame_is():
     )
 
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_nan_and_decimals_are_held_to_bounds():
+    frame = pa.table({"rate": [1.0, float("nan"), None], "amount": [Decimal("1.50"), Decimal(-2), None]})
+
+    assert actuals(
+        frame,
+        {"rule": "between", "column": "rate", "min": 0},
+        {"rule": "between", "column": "rate", "min": 0, "max": 5},
+        {"rule": "between", "column": "amount", "min": 0},
+        {**COUNT, "filter": "rate > 5"},
+    ) == [1, 1, 1, 1]

@@ -129,7 +129,8 @@ def _arguments(engine: Engine, table: FileTable) -> str:
 
 
 def _parquet(engine: Engine, table: FileTable) -> Scan:
-    sql = f"read_parquet({_arguments(engine, table)}, union_by_name = true)"
+    # Writers leave NaN out of a column's least and greatest values, which DuckDB would otherwise answer from.
+    sql = f"read_parquet({_arguments(engine, table)}, union_by_name = true, can_have_nan = true)"
     first = engine.dialect.text(glob.escape(table.files[0].url))
     stored = dict(engine.ask(f"SELECT name, type FROM parquet_schema({first})"))
     # DuckDB also makes columns of the key=value folders above the table.
