@@ -103,7 +103,8 @@ class ColumnAdviser:
         elif not shape:
             is_never_empty = column.nulls and not column.empties and column.values >= ENOUGH_ROWS
             longest = rounded_up(max(4 * column.max_length, 20 if column.distinct >= ENOUGH_ROWS else 100))
-            yield self._advise("length", **({"min": 1} if is_never_empty else {}), max=longest)
+            shortest: Keys = {"min": 1} if is_never_empty else {}
+            yield self._advise("length", **shortest, max=longest)
 
     def _numbers(self) -> Iterator[Advice]:
         column = self.column
