@@ -54,6 +54,10 @@ class UnavailableError(ApplicationError):
     spark_may_succeed = True
 
 
+class TimedOutError(ApplicationError):
+    """A query took longer than it may. Asking again, in parts or on Spark, would only burden the database more."""
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a complaint about `word`: the closest choice, or else the choices."""
     from difflib import get_close_matches

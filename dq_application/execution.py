@@ -20,8 +20,6 @@ from dq_application.planner.constraints import is_empty, no_rows, settled_if_emp
 from dq_application.planner.steps import Compute, Export, Fetch, Keep, Plan, Step
 from dq_application.sources.databases.source import Source
 
-CONNECTIONS_PER_DATABASE = 3
-
 Values = Sequence[tuple[Any, ...]]
 
 
@@ -61,7 +59,7 @@ class Execution:
     def run(self, progress: Callable[[str], None]) -> dict[int, Outcome]:
         """For each writer's position: its rows or, for files, the one row that says how many were written."""
         databases = {step.database for step in self._steps.values() if step.database}
-        pools = {database: ThreadPoolExecutor(CONNECTIONS_PER_DATABASE) for database in databases}
+        pools = {database: ThreadPoolExecutor(self._source_of(database).limits.connections) for database in databases}
         try:
             started = self._start(pools)
             if any(step.database is None for name, step in self._steps.items() if name in self._sql):

@@ -19,9 +19,10 @@ from dq_application.binder.partitions import WantedPartitions
 from dq_application.binder.scope import View
 from dq_application.dialects.database import DatabaseDialect
 from dq_application.engines.base import Engine
-from dq_application.errors import ApplicationError, InvalidJobError, QueryError, UnsupportedError
+from dq_application.errors import ApplicationError, InvalidJobError, QueryError, TimedOutError, UnsupportedError
 from dq_application.execution import Execution, Fault, Outcome
 from dq_application.job.database import Database
+from dq_application.job.limits import Limits
 from dq_application.job.locations import Location
 from dq_application.job.model import (
     BUSINESS_TIME_SETTING,
@@ -95,7 +96,8 @@ class Session:
         for position, outcome in self._outcomes(goals).items():
             files = self._goals[position].files
             if isinstance(outcome, Fault):
-                outcome.error.spark_may_succeed = True  # its SQL is sound, and Spark is more lenient with data
+                # Its SQL is sound, and Spark is more lenient with data.
+                outcome.error.spark_may_succeed = not isinstance(outcome.error, TimedOutError)
                 self.errors[position] = outcome.error
             elif files:
                 ((written,),) = outcome
@@ -167,6 +169,7 @@ class Session:
         writers = {position: each for position, each in enumerate(self.job.writers) if isinstance(each, TableWriter)}
         for database in dict.fromkeys(writer.database for writer in writers.values()):
             try:
+                self._make_room(database)
                 with closing(Source(database, self.engine.connect, self._time, read_only=False)) as source:
                     check_destination(source)
             except ApplicationError as error:
@@ -201,6 +204,7 @@ class Session:
         for database, own in insertions.items():
             try:
                 if not self.errors:
+                    self._make_room(database)
                     insert_all(self._source(database, read_only=False), list(own.values()), moved)
             except ApplicationError as error:
                 error.spark_may_succeed = False  # some rows may be in
@@ -214,8 +218,14 @@ class Session:
 
     def _source(self, database: Database, read_only: bool = True) -> Source:
         if (database, read_only) not in self._sources:
-            self._sources[database, read_only] = Source(database, self.engine.connect, self._time, read_only)
+            limits = Limits.of(self.job.settings, database)
+            self._sources[database, read_only] = Source(database, self.engine.connect, self._time, read_only, limits)
         return self._sources[database, read_only]
+
+    def _make_room(self, database: Database) -> None:
+        """A writer's connection counts with those of the readers."""
+        if source := self._sources.get((database, True)):
+            source.close_idle(keep=source.limits.connections - 1)
 
     def _dialect(self, database: Database) -> DatabaseDialect:
         return self._source(database).dialect

@@ -29,6 +29,8 @@ class DatasourceEntry(DatabaseEntry):
     cluster: str = ""
     queue: str = ""
     require_partition_filter: bool = False
+    connections: str = ""
+    statement_timeout: str = ""
     sensitive: list[str] = []
     encoding: str = ""
     separator: str = ""
@@ -44,6 +46,14 @@ class DatasourceEntry(DatabaseEntry):
         if bool(self.url) == bool(self.path):
             raise ValueError("needs either `url` or `path`")
         return self
+
+
+class LimitsEntry(Entry):
+    memory: str = ""
+    threads: str = ""
+    spill: str = ""
+    connections: str = ""
+    statement_timeout: str = ""
 
 
 class LivyEntry(Entry):
@@ -93,6 +103,7 @@ class ConfigFile(Entry):
     alert_routes: RoutesEntry = RoutesEntry.model_construct()
     owners: dict[str, OwnerEntry] = {}
     datasources: dict[str, DatasourceEntry] = {}
+    limits: LimitsEntry = LimitsEntry.model_construct()
     spark: ClusterEntry = ClusterEntry.model_construct()
     clusters: dict[str, ClusterEntry] = {}
     rules: dict[str, Annotated[Unread, PlainValidator(lambda values: Unread(values))]] = {}

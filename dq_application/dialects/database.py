@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta, timezone
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from dq_application.algebra.casts import offset_text
 from dq_application.algebra.expressions import Call, Column, Expression, Literal, Subquery, Window, has
@@ -20,6 +20,21 @@ Ask = Callable[[str], Sequence[Sequence[Any]]]
 """Runs a query that has few rows. Drivers differ in whether a number comes back as a number or as text."""
 
 
+class TimeoutVariable(NamedTuple):
+    """The setting by which a server ends a session's long queries."""
+
+    show: str
+    assignment: str
+    """What follows SET, with {} for the amount."""
+    unit: str = "s"
+    column: int = -1
+    """Of the row that `show` gives."""
+
+    @classmethod
+    def like_mysqls(cls, name: str, unit: str = "s") -> TimeoutVariable:
+        return cls(f"SHOW VARIABLES LIKE '{name}'", f"{name} = {{}}", unit, column=1)
+
+
 class DatabaseDialect(Dialect, ABC):
     takes_writers: ClassVar[bool] = False
     column_types: ClassVar[dict[Kind, str]]
@@ -30,6 +45,9 @@ class DatabaseDialect(Dialect, ABC):
     """The name that it makes up for a query's unnamed column cannot be used until it is listed after the alias."""
     is_warehouse: ClassVar[bool] = False
     """It gets all the work that it can do, since moving its rows would cost more."""
+    sets_many_at_once: ClassVar[bool] = False
+    """Its session is one SET, since Spark can send it only one statement."""
+    timeout_variable: TimeoutVariable | None = None
 
     def __init__(self, database: Database, time: datetime, ask: Ask) -> None:
         """`time` is the business time, in the job's zone."""
@@ -49,6 +67,11 @@ class DatabaseDialect(Dialect, ABC):
     @abstractmethod
     def session(self, read_only: bool) -> list[str]:
         """What to send on a new connection."""
+
+    def session_with(self, assignment: str) -> list[str]:
+        """A read-only one, with one more setting."""
+        session = self.session(read_only=True)
+        return [f"{session[0]}, {assignment}"] if self.sets_many_at_once else [*session, f"SET {assignment}"]
 
     @abstractmethod
     def describe(self, ask: Ask, table: str, own_filter: str) -> Scan:

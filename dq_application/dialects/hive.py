@@ -11,7 +11,7 @@ from dq_application.algebra.expressions import Aggregate, Call, Expression, Lite
 from dq_application.algebra.relations import Field, Relation, Scan, SetOperation
 from dq_application.algebra.types import BOOLEAN, INTEGER_BITS, TEXT, Kind, Type
 from dq_application.dialects.base import Scope, constant
-from dq_application.dialects.database import Ask, DatabaseDialect, MissingTableError, name_parts
+from dq_application.dialects.database import Ask, DatabaseDialect, MissingTableError, TimeoutVariable, name_parts
 from dq_application.dialects.hive_catalogue import describe_table
 from dq_application.dialects.spark import BITMAPS
 from dq_application.errors import QueryError, UnsupportedError
@@ -57,6 +57,8 @@ class HiveDialect(DatabaseDialect):
     def identify(self, ask: Ask) -> None:
         # Hive shows a setting as one column, and Spark as two.
         self.is_spark = len(ask("SET hive.variable.substitute")[0]) == 2
+        timeout = "spark.sql.thriftServer.queryTimeout" if self.is_spark else "hive.query.timeout.seconds"
+        self.timeout_variable = TimeoutVariable(f"SET {timeout}", f"{timeout}={{}}s")
         self.release = 0
         with suppress(QueryError):  # the function came in Hive 2.1 and Spark 3
             self.release = int(ask("SELECT VERSION()")[0][0].partition(".")[0])

@@ -14,7 +14,14 @@ from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import Kind, Type
 from dq_application.algebra.wire import ZERO_DATE
 from dq_application.dialects.base import SPREADS, Scope, constant
-from dq_application.dialects.database import Ask, DatabaseDialect, MissingTableError, name_parts, pick_table
+from dq_application.dialects.database import (
+    Ask,
+    DatabaseDialect,
+    MissingTableError,
+    TimeoutVariable,
+    name_parts,
+    pick_table,
+)
 from dq_application.errors import UnsupportedError
 
 _UNICODE = "CONVERT({} USING utf8mb4)"
@@ -78,6 +85,7 @@ class MySqlDialect(DatabaseDialect):
         "like": "({0} COLLATE utf8mb4_bin LIKE {1})",
         "plain_like": "({0} LIKE {1})",
     }
+    sets_many_at_once = True
 
     @classmethod
     def for_server(cls, ask: Ask) -> type[DatabaseDialect]:
@@ -95,6 +103,8 @@ class MySqlDialect(DatabaseDialect):
         ((version,),) = ask("SELECT VERSION()")
         self.is_mariadb = "mariadb" in version.lower()
         self.version = tuple(map(int, re.findall(r"[0-9]+", version)[:3]))
+        name, unit = ("max_statement_time", "s") if self.is_mariadb else ("max_execution_time", "ms")
+        self.timeout_variable = TimeoutVariable.like_mysqls(name, unit)
 
     def session(self, read_only: bool) -> list[str]:
         offset, zone = self.text(self.utc_offset), self.text(str(self.zone))

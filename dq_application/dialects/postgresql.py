@@ -12,7 +12,14 @@ from dq_application.algebra.expressions import Aggregate, Call, Expression, Lite
 from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import Kind
 from dq_application.dialects.base import SPREADS, Scope, constant
-from dq_application.dialects.database import Ask, DatabaseDialect, MissingTableError, name_parts, pick_table
+from dq_application.dialects.database import (
+    Ask,
+    DatabaseDialect,
+    MissingTableError,
+    TimeoutVariable,
+    name_parts,
+    pick_table,
+)
 from dq_application.errors import UnsupportedError
 
 _AS_TEXT = "CAST({} AS TEXT)"
@@ -73,6 +80,7 @@ class PostgresDialect(DatabaseDialect):
         "like": '({0} COLLATE "C" LIKE {1})',
         "plain_like": "({0} LIKE {1})",
     }
+    timeout_variable = TimeoutVariable("SHOW statement_timeout", "statement_timeout = {}", "ms")
 
     def identify(self, ask: Ask) -> None:
         probe = "CAST('B' < 'a' AND '_' < 'a' AND ' b' < 'a' AS INT)"

@@ -10,7 +10,7 @@ from dq_application.algebra.expressions import Aggregate, Call
 from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import Kind, Type
 from dq_application.dialects.base import Scope, constant
-from dq_application.dialects.database import Ask, find_table, name_parts, type_parts
+from dq_application.dialects.database import Ask, TimeoutVariable, find_table, name_parts, type_parts
 from dq_application.dialects.warehouse import WarehouseDialect
 from dq_application.errors import QueryError, UnsupportedError
 
@@ -59,6 +59,8 @@ class StarRocksDialect(WarehouseDialect):
     }
     templates: ClassVar[dict[str, str]] = {**WarehouseDialect.templates, "length": "CHAR_LENGTH({0})"}
     any_as_text = _AS_TEXT
+    sets_many_at_once = True
+    timeout_variable = TimeoutVariable.like_mysqls("query_timeout")
 
     def identify(self, ask: Ask) -> None:
         self.exactness = {name: value for name, value in _EXACT_ANSWERS.items() if ask(f"SHOW VARIABLES LIKE '{name}'")}

@@ -10,7 +10,7 @@ from dq_application.algebra.expressions import Call, Literal, all_of
 from dq_application.algebra.relations import Field, Join, Relation, Scan
 from dq_application.algebra.types import Kind, Type
 from dq_application.dialects.base import Scope
-from dq_application.dialects.database import Ask, find_table, name_parts, type_parts
+from dq_application.dialects.database import Ask, TimeoutVariable, find_table, name_parts, type_parts
 from dq_application.dialects.warehouse import WarehouseDialect
 from dq_application.errors import QueryError, UnsupportedError
 
@@ -55,6 +55,9 @@ class TrinoDialect(WarehouseDialect):
         "like": "({0} LIKE {1} ESCAPE '\\')",
     }
     any_as_text = _AS_TEXT
+    timeout_variable = TimeoutVariable(
+        "SHOW SESSION LIKE 'query_max_run_time'", "SESSION query_max_run_time = '{}s'", column=1
+    )
 
     def session(self, read_only: bool) -> list[str]:
         return [f"SET TIME ZONE {self.text(self.zone_name)}"]

@@ -19,6 +19,7 @@ from dq_application.algebra.relations import Scan
 from dq_application.dialects.engine import EngineDialect
 from dq_application.errors import ApplicationError, InvalidJobError, UnavailableError, UnsupportedError
 from dq_application.job.database import Database
+from dq_application.job.limits import limit_name
 from dq_application.job.locations import Location
 from dq_application.job.model import TIME_ZONE_SETTING, FileReader, FileWriter, HiveReader
 from dq_application.planner.steps import Fetch
@@ -89,8 +90,12 @@ class Engine(ABC):
     def scratch(self) -> Path:
         """A private folder that goes when the engine is closed."""
         with self._scratch_lock, using_scratch():
-            self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix="dq-"))
+            self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix="dq-", dir=self.spill_folder()))
             return self._scratch
+
+    def spill_folder(self) -> str | None:
+        """Where `scratch` is made, if not in the usual temporary folder."""
+        return None
 
     def new_folder(self) -> Path:
         with using_scratch():
@@ -106,7 +111,11 @@ def using_scratch() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UnavailableError(f"cannot write under $TMPDIR: {error.strerror or error}") from None
+        raise UnavailableError(no_room(str(error.strerror or error))) from None
+
+
+def no_room(cause: str) -> str:
+    return f"cannot write under $TMPDIR or {limit_name('spill')}: {cause}"
 
 
 def zone_of(settings: Mapping[str, str]) -> tzinfo:

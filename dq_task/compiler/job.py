@@ -28,6 +28,7 @@ from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
 from dq_task.compiler.views import Views, spark_sql
+from dq_task.config_limits import limit_settings
 from dq_task.errors import Mistake, MistakesError
 from dq_task.rules.measures import ColumnList, DifferingRows, Survey
 
@@ -116,6 +117,7 @@ def compile_into(folders: Sequence[str], file: CheckFile, config: Config, error_
         raise MistakesError(mistakes)
 
     settings = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: file.time.isoformat()}
+    settings |= limit_settings(config, file.checks)
     job = Job(file.name, tuple(views.readers), tuple(views.transformers), tuple(writers), settings)
     return CompiledJob(job, tuple(positions))
 

@@ -18,6 +18,7 @@ from dq_task.check import CheckFile, Table
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views, select, spark_sql
 from dq_task.config import Config
+from dq_task.config_limits import limit_settings
 from dq_task.errors import InputError, UnreadableError
 from dq_task.inputs import read_checks
 from dq_task.launchers.routing import Route
@@ -90,6 +91,7 @@ class Subject:
         (views, view), config = self._views(), self.config
         writers = tuple(ReportWriter(spark_sql(question(view)), "profile", columns_only) for question in questions)
         settings = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: self.time.isoformat()}
+        settings |= limit_settings(config, self._file.checks)
         job = Job("profile", tuple(views.readers), tuple(views.transformers), writers, settings)
         folder = f"{config.error_rows}/profile-{os.urandom(8).hex()}"
         try:

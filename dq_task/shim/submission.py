@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from dq_application.application import REFERENCE_SETTINGS
+from dq_application.job.limits import SETTINGS as LIMIT_SETTINGS
 from dq_application.job.locations import Location
 from dq_application.job.model import TIME_ZONE_SETTING, FileWriter, Job
 from dq_task.launchers.installation import spark_defaults
@@ -77,8 +78,8 @@ class Submission:
         java_options = f"{settings.get('spark.driver.defaultJavaOptions', '')} {java_options or ''}"
         java_zones = re.findall(r"-Duser\.timezone=['\"]?([\w/+:-]+)", java_options)
         zone = settings.get(TIME_ZONE_SETTING) or "".join(java_zones[-1:])
-        storage = {key: value for key, value in settings.items() if key.startswith("spark.hadoop.")}
-        return storage | {TIME_ZONE_SETTING: zone}
+        followed = ("spark.hadoop.", *LIMIT_SETTINGS.values())
+        return {key: value for key, value in settings.items() if key.startswith(followed)} | {TIME_ZONE_SETTING: zone}
 
 
 def _changes_the_answer(key: str, value: str, sql: str) -> bool:

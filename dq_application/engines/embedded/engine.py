@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from dq_application.algebra.relations import Scan
 from dq_application.dialects.duckdb import PYTHON_FUNCTION, DuckDbDialect
-from dq_application.engines.base import Engine, using_scratch, zone_name, zone_of
+from dq_application.engines.base import Engine, no_room, using_scratch, zone_name, zone_of
 from dq_application.engines.embedded.export import check_writer, export
 from dq_application.engines.embedded.files import DuckDbFiles, csv_complaint
 from dq_application.engines.embedded.json_lines import json_complaint
 from dq_application.errors import ApplicationError, QueryError, UnavailableError, without_values
 from dq_application.job.database import Database
+from dq_application.job.limits import Limits
 from dq_application.job.locations import Location
-from dq_application.job.model import FileReader, FileWriter, Job
+from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
 from dq_application.planner.steps import Fetch
 from dq_application.sources.databases import drivers
 from dq_application.sources.databases.connection import Connection
@@ -28,6 +29,7 @@ from dq_application.sources.files.tables import FileTable
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+    from dq_application.engines.embedded.budget import Budget
     from dq_application.engines.embedded.callback import Callback
 
 
@@ -36,7 +38,8 @@ class EmbeddedEngine(Engine):
 
     def __init__(self, job: Job) -> None:
         self.dialect = DuckDbDialect(zone_of(job.settings))
-        self._job = job
+        self._job, self._limits = job, Limits.of(job.settings)
+        self._budget: Budget | None = None
         self._callback: Callback | None = None
         self._stores: dict[str, Store] = {}
         self._files = DuckDbFiles(self)
@@ -57,7 +60,7 @@ class EmbeddedEngine(Engine):
         from dq_application.sources.databases.spool import spool
 
         path = self.scratch / f"{name}.arrow"
-        with using_scratch():
+        with self.budget.readers, using_scratch():
             spool(source, sql, step.relation.outputs, step.most_rows, path)
 
         def attach() -> None:
@@ -83,7 +86,8 @@ class EmbeddedEngine(Engine):
         try:
             return self._duckdb.execute(self._files.on_tidy_copies(sql)).fetchall()
         except duckdb.OutOfMemoryException as error:
-            raise UnavailableError(f"DuckDB: {without_values(str(error), str(error))}") from None
+            is_disk = "max_temp_directory_size" in str(error)
+            raise (UnavailableError(no_room("it is full")) if is_disk else self.budget.shortage()) from None
         except duckdb.Error as error:
             if csv_complaint(str(error)) and self._files.tidy(sql):
                 return self.ask(sql)
@@ -102,6 +106,22 @@ class EmbeddedEngine(Engine):
             self._duckdb.close()
         super().close()
 
+    def spill_folder(self) -> str:
+        from dq_application.engines.embedded.machine import spill_folder
+
+        folder = Path(self._limits.spill or spill_folder()).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        return str(folder)
+
+    @property
+    def budget(self) -> Budget:
+        from dq_application.engines.embedded.budget import Budget
+
+        with self._scratch_lock:  # fetches ask from their own threads
+            reads_databases = any(isinstance(reader, JdbcReader) for reader in self._job.readers)
+            self._budget = self._budget or Budget.of(self._limits, reads_databases)
+            return self._budget
+
     @cached_property
     def _duckdb(self) -> DuckDBPyConnection:
         import duckdb
@@ -109,7 +129,10 @@ class EmbeddedEngine(Engine):
         text = self.dialect.text
         folders = ", ".join(text(str(folder)) for folder in self._own_folders())
         no_extensions = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), False)
-        connection = duckdb.connect(config={**no_extensions, "python_enable_replacements": False})
+        memory, threads = f"{self.budget.duckdb}B", self.budget.threads
+        connection = duckdb.connect(
+            config={**no_extensions, "memory_limit": memory, "threads": threads, "python_enable_replacements": False}
+        )
         connection.execute(
             f"SET TimeZone = {text(zone_name(self.dialect.zone))}; SET enable_progress_bar = false;"
             f"SET temp_directory = {text(str(self.scratch / 'spill'))};"

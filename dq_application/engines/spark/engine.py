@@ -15,6 +15,7 @@ from dq_application.dialects.spark import SparkDialect
 from dq_application.engines.base import Engine, zone_name, zone_of
 from dq_application.engines.spark.csv_files import finds_separators, read_csv, read_sheet_copies
 from dq_application.engines.spark.errors import is_from_spark, root_message
+from dq_application.engines.spark.executor_queries import ExecutorQueries
 from dq_application.engines.spark.export import rows_by_task, write_files
 from dq_application.engines.spark.files import read_typed
 from dq_application.engines.spark.jdbc import read_jdbc
@@ -23,6 +24,7 @@ from dq_application.engines.spark.session import new_session
 from dq_application.engines.spark.store import HadoopStore, follow_hadoop_settings
 from dq_application.errors import QueryError, UnavailableError, without_values
 from dq_application.job.database import Database
+from dq_application.job.limits import Limits
 from dq_application.job.locations import Location
 from dq_application.job.model import TIME_ZONE_SETTING, FileWriter, HiveReader, JdbcReader, Job
 from dq_application.planner.steps import Fetch
@@ -42,6 +44,7 @@ class SparkEngine(Engine):
 
     def __init__(self, job: Job, jars: Sequence[str]) -> None:
         zone_of(job.settings)  # refuse a wrong one before the long start
+        Limits.of(job.settings)
         self._session = new_session(
             job.name, job.settings, any(isinstance(reader, HiveReader) for reader in job.readers)
         )
@@ -57,6 +60,7 @@ class SparkEngine(Engine):
             reader.database: dict(reader.options) for reader in job.readers if isinstance(reader, JdbcReader)
         }
         self._databases = list(self._options)
+        self._queries, self._was_cut_short = ExecutorQueries(), False
         self._settings = job.settings
         self._stores: dict[str, Store] = {"file://": LocalStore()}
         self._cached: list[Any] = []
@@ -113,7 +117,8 @@ class SparkEngine(Engine):
     def fetch(self, name: str, step: Fetch, source: Source, sql: str, readers: int) -> Callable[[], None]:
         def attach() -> None:
             with self._failures(sql):
-                frame = read_jdbc(self._session, self._drivers, source, step, self._options.get(step.database, {}))  # type: ignore[arg-type]
+                own = self._options.get(step.database, {})  # type: ignore[arg-type]
+                frame = read_jdbc(self._session, self._drivers, source, step, own, self._queries)
                 (self._persisted(frame) if readers > 1 else frame).createOrReplaceTempView(name)
 
         return attach
@@ -139,6 +144,8 @@ class SparkEngine(Engine):
             self._session.sparkContext._jsc.clearJobGroup()
             for frame in self._cached:
                 frame.unpersist()
+        if self._was_cut_short:
+            self._queries.stop(self.connect)
         super().close()
 
     def _run(self, sql: str, action: Callable[[Any], T]) -> T:
@@ -170,10 +177,13 @@ class SparkEngine(Engine):
     def _failures(self, sql: str) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
-            if not is_from_spark(error):
+        except BaseException as error:
+            self._was_cut_short = True
+            if not isinstance(error, Exception) or not is_from_spark(error):
                 raise
             message = root_message(error)
+            if timeout := self._queries.timeout_in(message):
+                raise timeout from None
             for database in self._databases:
                 message = database.redact(message)
             raise QueryError(self.dialect.own_complaint(message) or f"Spark: {without_values(message, sql)}") from None

@@ -14,16 +14,18 @@ from dq_application.planner.steps import Fetch
 from dq_application.sources.databases.source import Source
 
 if TYPE_CHECKING:
+    from dq_application.engines.spark.executor_queries import ExecutorQueries
     from dq_application.sources.databases.jdbc import JdbcDrivers
 
 ROWS_IN_A_RANGE = 250_000
-_MOST_RANGES = 8
 _KEY = "dq_range_key"
 _FETCH_ROWS = 10_000
 _REPLACED_OPTIONS = ("query", "prepareQuery", "partitionColumn", "lowerBound", "upperBound", "numPartitions")
 
 
-def read_jdbc(session: Any, drivers: JdbcDrivers, source: Source, step: Fetch, own: Mapping[str, str]) -> Any:
+def read_jdbc(
+    session: Any, drivers: JdbcDrivers, source: Source, step: Fetch, own: Mapping[str, str], queries: ExecutorQueries
+) -> Any:
     """`own` holds the options that the job's reader gives."""
     own = {**{key: value for key, value in source.database.parameters if key in _REPLACED_OPTIONS}, **own}
     login, (query, ranges) = drivers.login(source.database, read_only=True), _in_ranges(source, step.relation, own)
@@ -31,22 +33,24 @@ def read_jdbc(session: Any, drivers: JdbcDrivers, source: Source, step: Fetch, o
         "fetchsize": str(_FETCH_ROWS),
         **{key: value for key, value in {**login.properties, **own}.items() if key not in _REPLACED_OPTIONS},
         "driver": login.driver,
-        "sessionInitStatement": "; ".join(source.session),
         "customSchema": ", ".join(f"{column.name} {column.type}" for column in query.outputs),
         # Spark would let the database compare text by its collation.
         "pushDownPredicate": "false",
     }
-    if not options["sessionInitStatement"]:
-        del options["sessionInitStatement"]
-    table = f"({source.dialect.query(query)}) fetched"
-    return session.read.jdbc(login.url, table, predicates=ranges or None, properties=options).drop(_KEY)
+    options.pop("sessionInitStatement", None)
+    bounds = queries.options_for(source)
+    mark = f"/* {queries.mark} */ " * (source.database.kind == "mysql")
+    table = f"({mark}{source.dialect.query(query)}) fetched"
+    source.close_idle()
+    return session.read.jdbc(login.url, table, predicates=ranges or None, properties=bounds | options).drop(_KEY)
 
 
 def _in_ranges(source: Source, query: Relation, own: Mapping[str, str]) -> tuple[Relation, list[str]]:
     """`query` with its key as one more column, and conditions of which each row meets exactly one."""
     if not isinstance(query, Select) or not query.is_plain or not isinstance(scan := query.source, Scan):
         return query, []
-    key, count = _key(scan, own.get("partitionColumn", "")), _range_count(scan, own.get("numPartitions", ""))
+    key = _key(scan, own.get("partitionColumn", ""))
+    count = min(_range_count(scan, own.get("numPartitions", "")), source.limits.connections)  # each has its own
     if key is None or count < 2:
         return query, []
     # Without the filter, these are just the two ends of an index.
@@ -74,4 +78,4 @@ def _key(scan: Scan, named: str) -> Column | None:
 def _range_count(scan: Scan, given: str) -> int:
     if given and not given.isdecimal():
         raise InvalidJobError("jdbc.numPartitions must be a whole number")
-    return int(given) if given else min((scan.estimated_rows or 0) // ROWS_IN_A_RANGE, _MOST_RANGES)
+    return int(given) if given else (scan.estimated_rows or 0) // ROWS_IN_A_RANGE

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterator
 from typing import Any
 from uuid import uuid4
@@ -48,6 +49,11 @@ class ClickHouseConnection(DriverConnection):
         is_free = native.server_settings["readonly"].value == "0"
         self._settings = {"readonly": 2} if read_only and is_free else {}
         return native
+
+    def limit_time(self, seconds: float) -> None:
+        own = self.native.server_settings.get("max_execution_time")
+        if seconds and own and not own.readonly and not 0 < float(own.value) <= seconds:
+            self._settings["max_execution_time"] = math.ceil(seconds)
 
     def explained(self, error: Exception) -> tuple[str, str]:
         complaint = str(error).rpartition("DB::Exception: ")

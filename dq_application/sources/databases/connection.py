@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,16 @@ class Connection(ABC):
 
     def ask(self, sql: str) -> list[tuple[Any, ...]]:
         return self.send(sql).rows
+
+    def limit_time(self, seconds: float) -> None:  # noqa: B027 (most take their timeout in SQL)
+        """For each statement from now on. 0 leaves it as it is."""
+
+    def kill_marked(self, mark: str) -> None:
+        """On MySQL, end the other sessions whose query holds `mark`: it goes on with that of a client that is gone."""
+        others = f"id <> CONNECTION_ID() AND info LIKE '%{mark}%'"
+        for (number,) in self.ask(f"SELECT id FROM information_schema.processlist WHERE {others}"):
+            with suppress(QueryError):  # it has just ended
+                self.send(f"KILL {int(number)}")
 
     def quoted(self, name: str) -> str:
         """This and `find_columns` serve a database whose dialect does not know its quotes and catalogue."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from importlib import import_module
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import Any
 
 from dq_application.algebra.relations import Field, Scan
@@ -17,8 +17,10 @@ from dq_application.dialects.database import DatabaseDialect
 from dq_application.dialects.generic import GenericDialect
 from dq_application.errors import QueryError, UnavailableError
 from dq_application.job.database import Database
+from dq_application.job.limits import Limits
 from dq_application.job.model import JdbcReader, breach_of
 from dq_application.sources.databases.connection import Connection
+from dq_application.sources.databases.timeouts import Timeout
 from dq_application.sql.parsing import bare
 
 
@@ -29,8 +31,13 @@ class Source:
         connect: Callable[[Database, bool], Connection],
         time: datetime,
         read_only: bool = True,
+        limits: Limits | None = None,
     ) -> None:
         self.database, self._connect, self._time, self._read_only = database, connect, time, read_only
+        self.limits = limits or Limits()
+        self.timeout = Timeout(database)
+        """Settled at the first login. A writer's session has none."""
+        self._turns, self._busy = Semaphore(self.limits.connections), 0
         self._idle: list[Connection] = []
         self._stoppers: list[Callable[[], None]] = []
         self._lock = Lock()
@@ -45,11 +52,14 @@ class Source:
         if isinstance(dialect, GenericDialect):
             dialect.quoted, dialect.find_columns = connection.quoted, self._find_columns
         self._idle.append(self._prepared(connection, dialect))
+        if self._read_only:
+            self.timeout = Timeout.agreed(connection, dialect, self.limits.statement_timeout)
+            connection.limit_time(self.timeout.seconds)
         return dialect
 
     @property
     def session(self) -> list[str]:
-        return self.dialect.session(self._read_only)
+        return self._session_in(self.dialect)
 
     def describe(self, reader: JdbcReader) -> Scan:
         scan = self._stored(reader)
@@ -81,24 +91,46 @@ class Source:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         dialect = self.dialect
-        with self._lock:
-            idle = self._idle.pop() if self._idle else None
-        connection = idle or self._prepared(self._log_in(), dialect)
-        try:
-            with self.stopping_with(connection.cancel):
-                yield connection
-        except BaseException:
-            # It may be in the middle of a result or a transaction.
-            connection.close()
-            raise
-        self._idle.append(connection)
+        with self._turn():
+            with self._lock:
+                idle = self._idle.pop() if self._idle else None
+            connection = idle or self._prepared(self._log_in(), dialect)
+            try:
+                with self.stopping_with(connection.cancel):
+                    yield connection
+            except BaseException:
+                # It may be in the middle of a result or a transaction.
+                connection.close()
+                raise
+            self._idle.append(connection)
+
+    @contextmanager
+    def room_for_reader(self) -> Iterator[None]:
+        """For a bulk reader, which opens a connection of its own."""
+        with self._turn():
+            if self._outage:
+                raise self._outage
+            self.close_idle(keep=self.limits.connections - self._busy)
+            yield
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._turns:
+            with self._lock:
+                self._busy += 1
+            try:
+                yield
+            finally:
+                with self._lock:
+                    self._busy -= 1
 
     @contextmanager
     def stopping_with(self, stop: Callable[[], None]) -> Iterator[None]:
-        """Have `close` call `stop` while this block runs."""
+        """Have `close` call `stop` while this block runs. So does the timeout."""
         self._stoppers.append(stop)
         try:
-            yield
+            with self.timeout.watching(stop):
+                yield
         finally:
             self._stoppers.remove(stop)
 
@@ -108,8 +140,12 @@ class Source:
         for stop in list(self._stoppers):
             with suppress(Exception):
                 stop()
-        while self._idle:
-            self._idle.pop().close()
+        self.close_idle()
+
+    def close_idle(self, keep: int = 0) -> None:
+        with self._lock:
+            while len(self._idle) > keep:
+                self._idle.pop().close()
 
     def _find_columns(self, table: str) -> tuple[str, tuple[Field, ...]]:
         with self.connection() as connection:
@@ -132,6 +168,10 @@ class Source:
         raise self._outage
 
     def _prepared(self, connection: Connection, dialect: DatabaseDialect) -> Connection:
-        for statement in dialect.session(self._read_only):
+        for statement in self._session_in(dialect):
             connection.send(statement)
+        connection.limit_time(self.timeout.seconds)
         return connection
+
+    def _session_in(self, dialect: DatabaseDialect) -> list[str]:
+        return list(self.timeout.statements) or dialect.session(self._read_only)

@@ -31,9 +31,11 @@ def spool(source: Source, sql: str, columns: Sequence[Column], most_rows: int | 
     # ConnectorX needs prepared statements, which the warehouses that speak MySQL's protocol lack.
     is_mysql = source.database.kind == "mysql" and not source.dialect.is_warehouse
     if source.database.kind == "postgresql" and not is_small:
-        _through_adbc(source, sql, schema, path)
+        with source.room_for_reader():
+            _through_adbc(source, sql, schema, path)
     elif is_mysql and not is_small and (url := _connectorx_url(source)):
-        _through_connectorx(source, url, sql, schema, path)
+        with source.room_for_reader():
+            _through_connectorx(source, url, sql, schema, path)
     else:
         _through_driver(source, sql, schema, path)
 
@@ -105,16 +107,14 @@ def _through_connectorx(source: Source, url: str, sql: str, schema: Schema, path
 
         with source.stopping_with(stop):
             complaint, _ = reader.communicate(json.dumps(request).encode())
-    if reader.returncode:
-        message, code = json.loads(complaint or '["the bulk reader ended without an answer", "08"]')
-        raise query_failure(source.database, sql, message, code)
+            if reader.returncode:
+                message, code = json.loads(complaint or '["the bulk reader ended without an answer", "08"]')
+                raise query_failure(source.database, sql, message, code)
 
 
 def _kill_query(source: Source, mark: str) -> None:
-    """The server would go on with the query of a client that is gone."""
     connection = MySqlConnection(source.database, read_only=True)
-    for (number,) in connection.ask(f"SELECT id FROM information_schema.processlist WHERE info LIKE '{mark}%'"):
-        connection.send(f"KILL {int(number)}")
+    connection.kill_marked(mark)
     connection.close()
 
 

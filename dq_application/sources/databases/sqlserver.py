@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from dq_application.errors import UnsupportedError
@@ -39,6 +40,10 @@ class SqlServerConnection(DriverConnection):
             read_only=database.setting("applicationIntent").lower() == "readonly",
             **options,
         )
+
+    def limit_time(self, seconds: float) -> None:
+        if seconds:
+            self.native._conn.query_timeout = math.ceil(seconds)
 
     def explained(self, error: Exception) -> tuple[str, str]:
         facts = error.args[0] if error.args and isinstance(error.args[0], tuple) else error.args

@@ -113,7 +113,7 @@ def test_a_warehouse_that_is_registered_as_mysql_is_found_out(kind, name):
     sent = []
     source = Source(Database.from_url("jdbc:mysql://db/a"), lambda *_: Recorded(kind, sent), datetime.now(timezone.utc))
     assert source.dialect.name == name
-    assert sent[-1] == "SET time_zone = '+00:00', sql_select_limit = 9223372036854775807"
+    assert "SET time_zone = '+00:00', sql_select_limit = 9223372036854775807" in sent
 
 
 def test_starrocks_is_told_not_to_count_from_sketches(explain, monkeypatch):

@@ -22,7 +22,7 @@ def test_a_large_table_is_split_by_its_key(spark, server, monkeypatch):
     with server.statements() as statements:
         assert answer(JdbcReader("t", server.database, "t"), TOTALS, "spark") == [(100, 4950, 100)]
 
-    assert ranges_read(statements) == 4
+    assert ranges_read(statements) == 3  # one for each connection
 
 
 @pytest.mark.parametrize(("ids", "ranges", "totals"), [([None, 1, 5, 9], 3, (4, 6, 3)), ([None], 0, (1, 0, 0))])

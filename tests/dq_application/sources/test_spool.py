@@ -4,7 +4,6 @@ import json
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
@@ -18,6 +17,7 @@ from tests.support.jobs import answer, run_job
 from tests.support.programs import find_program
 from tests.support.project import parts
 from tests.support.servers import start_mariadb
+from tests.support.slow_queries import eventually, sleepers, slow_table
 
 WIDE = "12345678901234567890.123456789012"
 
@@ -25,27 +25,6 @@ WIDE = "12345678901234567890.123456789012"
 @pytest.fixture
 def in_bulk(monkeypatch):
     monkeypatch.setattr(spool, "_FEW_VALUES", 0)
-
-
-def slow_table(server, rows):
-    """Too many rows for the plain driver, and a filter under which they take minutes."""
-    numbers = f"seq_1_to_{rows}" if server.kind == "mysql" else f"generate_series(1, {rows}) AS seq"
-    server.execute(f"CREATE TABLE t AS SELECT seq AS id FROM {numbers}")
-    server.execute("ANALYZE TABLE t" if server.kind == "mysql" else "ANALYZE t")
-    return "SLEEP(id / 100) = 0" if server.kind == "mysql" else "pg_sleep(id / 100.0) IS NOT NULL"
-
-
-def sleepers(server):
-    if server.kind == "mysql":
-        return server.rows("SELECT id FROM information_schema.processlist WHERE state = 'User sleep'")
-    return server.rows("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not (found := condition()) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return found
 
 
 def test_awkward_values_arrive_exactly(server, in_bulk, tmp_path):
