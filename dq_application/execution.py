@@ -13,7 +13,7 @@ from dq_application.algebra.building import rebuilt, select, wrapped
 from dq_application.algebra.relations import Relation, Row, Scan, Select, Staged, descendants
 from dq_application.algebra.wire import decoder
 from dq_application.engines.base import Engine
-from dq_application.errors import ApplicationError
+from dq_application.errors import ApplicationError, TimedOutError
 from dq_application.job.database import Database
 from dq_application.job.report import MOST_ROWS, Statement
 from dq_application.planner.constraints import is_empty, no_rows, settled_if_empty
@@ -108,6 +108,9 @@ class Execution:
             return _decoded(step.relation, started.result())
         except ApplicationError as error:
             # An engine may read a fetch only now.
+            if isinstance(error, TimedOutError):  # and would read it again for the next step
+                fetches = (earlier for earlier in step.inputs if isinstance(self._steps[earlier], Fetch))
+                self._outcomes |= dict.fromkeys(fetches, Fault(error, shared=True))
             return Fault(
                 error,
                 step.shared
