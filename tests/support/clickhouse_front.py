@@ -5,7 +5,7 @@ import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-_SETTINGS = ("readonly", "max_result_rows", "result_overflow_mode")
+_SETTINGS = ("readonly", "max_result_rows", "result_overflow_mode", "max_execution_time")
 
 
 class Handler(BaseHTTPRequestHandler):
