@@ -1,6 +1,7 @@
 """The benchmark's twelve checks give the same answers everywhere, from a few shared scans."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,15 @@ def test_the_checks_share_scans(project, server, error_rows, most_scans):
     assert [(check.outcome, check.actual) for check in result.checks] == ANSWERS
     scans = [sql for sql in statements if scans_orders(sql)]
     assert 1 <= len(scans) <= most_scans, "\n".join(scans)
+
+
+def test_a_small_table_needs_no_bulk_reader(embedded, server):
+    server.create(*ORDERS)
+    server.execute("ANALYZE TABLE orders" if server.kind == "mysql" else "ANALYZE orders")
+    embedded.write({}, on=server)
+    code = f"import sys, dq_task; print(dq_task.run({str(SUITE)!r}).exit_status, {{'numpy', 'pyarrow'}} & {{*sys.modules}})"
+
+    assert embedded.command(sys.executable, "-c", code).stdout == "1 set()\n"
 
 
 def scans_orders(sql):

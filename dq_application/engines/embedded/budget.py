@@ -9,7 +9,7 @@ from dq_application.engines.embedded import machine
 from dq_application.errors import UnavailableError
 from dq_application.job.limits import LEAST_MEMORY, MEGABYTE, Limits, limit_name
 
-# Resident sizes, as measured: Python with our libraries loaded, and one bulk reader at work.
+# Allowances for Python with our libraries loaded, and one bulk reader at work.
 _PYTHON = 170 * MEGABYTE
 _READER = 130 * MEGABYTE
 # DuckDB does not count all that it allocates.

@@ -61,14 +61,22 @@ class EmbeddedEngine(Engine):
 
         path = self.scratch / f"{name}.arrow"
         with self.budget.readers, using_scratch():
-            spool(source, sql, step.relation.outputs, step.most_rows, path)
+            lists = spool(source, sql, step.relation.outputs, step.most_rows, path)
 
-        def attach() -> None:
+        def attach_lists() -> None:
+            dialect = self.dialect
+            columns = (
+                f"UNNEST(FROM_JSON({dialect.text(values)}, '[\"{dialect.type_name(column.type)}\"]')) AS {column.name}"
+                for values, column in zip(lists, step.relation.outputs)
+            )
+            self._duckdb.execute(f"CREATE TEMPORARY TABLE {name} AS SELECT {', '.join(columns)}")
+
+        def attach_file() -> None:
             from dq_application.sources.databases.arrow_file import ArrowFile
 
             self._duckdb.register(name, ArrowFile(path))
 
-        return attach
+        return attach_lists if lists else attach_file
 
     def warm_up(self) -> None:
         self.ask("SELECT 1")

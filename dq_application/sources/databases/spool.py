@@ -6,7 +6,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import quote, urlencode
 from uuid import uuid4
@@ -21,11 +21,14 @@ from dq_application.sources.databases.source import Source
 # Below this many values, starting a bulk reader takes longer than it saves.
 _FEW_VALUES = 200_000
 _ARROW_TYPES = {BIGINT: "int64", DOUBLE: "float64", TEXT: "string"}
+_PYTHON_TYPES = {"int64": int, "float64": float, "string": str}
+_FEW_CHARACTERS = 4_000_000
 
 Schema = Sequence[tuple[str, str]]
 
 
-def spool(source: Source, sql: str, columns: Sequence[Column], most_rows: int | None, path: Path) -> None:
+def spool(source: Source, sql: str, columns: Sequence[Column], most_rows: int | None, path: Path) -> list[str]:
+    """A short answer is returned instead, as a JSON list for each column: Arrow takes longer to import than to fill."""
     schema = [(column.name, _ARROW_TYPES[column.type]) for column in columns]
     is_small = most_rows is not None and most_rows * len(columns) < _FEW_VALUES
     # ConnectorX needs prepared statements, which the warehouses that speak MySQL's protocol lack.
@@ -37,21 +40,34 @@ def spool(source: Source, sql: str, columns: Sequence[Column], most_rows: int | 
         with source.room_for_reader():
             _through_connectorx(source, url, sql, schema, path)
     else:
-        _through_driver(source, sql, schema, path)
+        return _through_driver(source, sql, schema, path)
+    return []
 
 
-def _through_driver(source: Source, sql: str, schema: Schema, path: Path) -> None:
+def _through_driver(source: Source, sql: str, schema: Schema, path: Path) -> list[str]:
     with source.connection() as connection:
         assert isinstance(connection, DriverConnection)
-        batches = connection.batches(sql)
-        first = next(batches, [])  # the database works while Arrow is imported
+        batches = iter(connection.batches(sql))
+        head = list(islice(batches, 2))
+        if len(head) < 2 and (lists := _as_json(head[0] if head else [], schema)):
+            return lists
         import pyarrow as pa
 
         from dq_application.sources.databases.arrow_file import write_arrow_file
 
         names = [name for name, _ in schema]
-        arrays = ([_array(values) for values in zip(*rows)] for rows in chain([first], batches) if rows)
+        arrays = ([_array(values) for values in zip(*rows)] for rows in chain(head, batches) if rows)
         write_arrow_file(path, schema, (pa.record_batch(columns, names) for columns in arrays))
+        return []
+
+
+def _as_json(rows: Sequence[Sequence[object]], schema: Schema) -> list[str]:
+    """Nothing if they are long, or if a driver gave a value in another type than its column's."""
+    columns = list(zip(*rows)) or [()] * len(schema)
+    if any(set(map(type, values)) - {type(None), _PYTHON_TYPES[kind]} for values, (_, kind) in zip(columns, schema)):
+        return []
+    lists = [json.dumps(values, ensure_ascii=False) for values in columns]
+    return lists if sum(map(len, lists)) < _FEW_CHARACTERS else []
 
 
 def _array(values: Sequence[object]) -> object:

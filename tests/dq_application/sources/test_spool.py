@@ -27,7 +27,10 @@ def in_bulk(monkeypatch):
     monkeypatch.setattr(spool, "_FEW_VALUES", 0)
 
 
-def test_awkward_values_arrive_exactly(server, in_bulk, tmp_path):
+@pytest.mark.parametrize("unused", [[], ["_FEW_CHARACTERS"], ["_FEW_VALUES"]], ids=["lists", "driver", "bulk"])
+def test_awkward_values_arrive_exactly(server, unused, monkeypatch, tmp_path):
+    for threshold in unused:
+        monkeypatch.setattr(spool, threshold, 0)
     columns = "n BIGINT, x DECIMAL(32,12), s TEXT, d DATETIME, f DOUBLE PRECISION, t TIME"
     late = ("0000-00-00 00:00:00", "838:00:00") if server.kind == "mysql" else ("2024-03-01 00:00:00", "24:00:00")
     server.create("t", columns, [(-(2**63), Decimal(WIDE), "好😀", late[0], 0.1, late[1]), (None,) * 6])
@@ -36,6 +39,13 @@ def test_awkward_values_arrive_exactly(server, in_bulk, tmp_path):
 
     (part,) = parts(tmp_path / "rows")
     assert part.read_text() == f"-9223372036854775808,{WIDE},好😀,{late[0]},0.1,{late[1]}\n,,,,,\n"
+
+
+def test_a_short_answer_keeps_any_text_and_double(sqlite):
+    rows = [("a'b\\\"c\0d\n😀", 5e-324), ("null", float("inf")), ("", -1.7976931348623157e308), (None, None)]
+    sqlite.create("t", "s TEXT, f DOUBLE PRECISION", rows)
+
+    assert answer(JdbcReader("t", sqlite.database, "t"), "SELECT s, f FROM t") == rows
 
 
 def test_a_killed_query_is_a_failure(server, in_bulk):
