@@ -29,7 +29,9 @@ _SHAPES = (UUID, EMAIL, Shape("URLs", r"https?://\S+"), DIGITS)
 _PREFIXED_NUMBER = re.compile("([A-Za-z]{1,8}[-_]?)[0-9]+")
 _MAY_BE_A_TIME = re.compile(r"(?=.{8,40}$)([12]\d{7}$|.*(?<!\d)\d{4}(?!\d))")
 # A leading zero makes a code of it, as in 007. How separators are read is for the cast to say.
-_NUMBER = "(?![-+]?0[0-9])[-+]?[0-9.][0-9.,' \u00a0\u202f]{0,40}([eE][-+]?[0-9]{1,2})?"
+# With a lookahead, the embedded engine would have to match it in Python.
+_MARKS = ".,' \u00a0\u202f"
+_NUMBER = f"[-+]?([1-9.][0-9{_MARKS}]{{0,40}}|0([{_MARKS}][0-9{_MARKS}]{{0,39}})?)([eE][-+]?[0-9]{{1,2}})?"
 _INTEGER = "[-+]?[0-9]{1,38}"
 
 
