@@ -79,6 +79,9 @@ COPY = Orders("postgresql", 2_000_000)
 LAKE = Orders("parquet", 20_000_000)
 INCOMPLETE_COPY = Orders("postgresql", 2_000_000, where="id % 1000 <> 0")
 
+# With differences in every segment, checksums only cost reladiff time.
+DOWNLOAD_AT_ONCE = "--bisection-threshold=1000000000"
+
 EMPTY_CHANNEL = form(NULL, "orders", src_field="channel_id")
 MALFORMED_EMAIL = form(REGEX, "orders", src_field="email", regexp_pattern="^[a-z0-9]+@[a-z]+[.]com$")
 REPEATED_EMAIL = form(UNIQUENESS, "orders", src_field="email")
@@ -103,7 +106,7 @@ ROWS |= {
 ROWS |= {f"S6.{number}": error_rows_row(f"S{number}") for number in range(1, 4)}
 ROWS |= {
     "D1": diff_row("`diff`, MariaDB against PostgreSQL, 2 million equal rows", COPY, target=2),
-    "D2": diff_row("The same with 0.1% missing", INCOMPLETE_COPY, target=10),
+    "D2": diff_row("The same with 0.1% missing", INCOMPLETE_COPY, DOWNLOAD_AT_ONCE, target=10),
 }
 GROWN = {"F2": 400, "F3": 400, "F4": 2000, "F5": 2000, "S1": 2000}
 ROWS |= {f"G1.{number}": growth_row(name) for number, name in enumerate(GROWN, 1)}
