@@ -52,6 +52,8 @@ class Scan:
     """A condition in the database's own SQL."""
     estimated_rows: int | None = None
     stored_bytes: int | None = None
+    is_text: bool = False
+    """Each pass over it parses every column."""
 
     @property
     def outputs(self) -> tuple[Column, ...]:

@@ -6,6 +6,7 @@ import re
 from typing import Any, ClassVar
 
 from dq_application.algebra.expressions import Call, Window
+from dq_application.algebra.relations import Group
 from dq_application.algebra.types import TEXT, Kind, Type
 from dq_application.algebra.wire import ZERO_DATE
 from dq_application.dialects.base import SPREADS, Dialect, Scope, constant
@@ -14,6 +15,11 @@ OWN_ERROR = "dq: "
 """Marks the errors that our own SQL raises, whose text holds no row values."""
 
 _OVER_WINDOWS = ("lag", "lead", "row_number", "rank", "dense_rank", "first_value", "last_value")
+
+
+def is_by_fingerprint(groups: Group) -> bool:
+    """The planner's search for hashes that repeat."""
+    return [getattr(key, "op", "") for _, key in groups.keys] == ["fingerprint"]
 
 
 class EngineDialect(Dialect):

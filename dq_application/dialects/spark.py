@@ -10,7 +10,7 @@ from dq_application.algebra.relations import Group, Relation, Select
 from dq_application.algebra.spellings import RESPELLED_TIME
 from dq_application.algebra.types import Kind
 from dq_application.dialects.base import Scope, constant
-from dq_application.dialects.engine import EngineDialect
+from dq_application.dialects.engine import EngineDialect, is_by_fingerprint
 from dq_application.dialects.spark_spellings import respelled_sql
 
 _FEWEST_HASH_TABLES = 64  # small ones stay in the processor's cache
@@ -64,7 +64,7 @@ class SparkDialect(EngineDialect):
         self._partitions = max(shuffle_partitions, _FEWEST_HASH_TABLES)
 
     def query(self, relation: Relation) -> str:
-        if not isinstance(relation, Group) or [getattr(key, "op", "") for _, key in relation.keys] != ["fingerprint"]:
+        if not isinstance(relation, Group) or not is_by_fingerprint(relation):
             return super().query(relation)
         # Nearly all hashes differ, so grouping them before the shuffle, as Spark would, is work lost.
         ((key, _),), ((size, _),) = relation.keys, relation.aggregates

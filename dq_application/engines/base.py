@@ -49,7 +49,9 @@ class Engine(ABC):
         if file_format == "orc":  # Hive leaves an empty file for a bucket with no rows
             table = replace(table, files=tuple(file for file in table.files if file.size) or table.files)
         scan = self.scan_of(table, file_format, dict(reader.options))
-        return replace(scan, stored_bytes=sum(file.size for file in table.files))
+        return replace(
+            scan, stored_bytes=sum(file.size for file in table.files), is_text=file_format in ("csv", "json")
+        )
 
     @abstractmethod
     def scan_of(self, table: FileTable, file_format: str, options: Mapping[str, str]) -> Scan: ...

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from dq_application.dialects.engine import EngineDialect
 from dq_application.planner.bad_rows import share_bad_rows
 from dq_application.planner.constraints import use_constraints
 from dq_application.planner.keeping import keep_marked
@@ -16,7 +15,7 @@ from dq_application.planner.steps import Goal, Plan
 from dq_application.planner.warehouses import DialectOf, Warehouses
 
 
-def make_plan(goals: Sequence[Goal], engine: EngineDialect, dialect_of: DialectOf, numbers: Iterator[int]) -> Plan:
+def make_plan(goals: Sequence[Goal], dialect_of: DialectOf, numbers: Iterator[int]) -> Plan:
     """Steps are named with `numbers`, so that several plans can share one engine."""
     plan = Plan.for_goals(goals, numbers)
     keep_marked(plan)
@@ -26,6 +25,6 @@ def make_plan(goals: Sequence[Goal], engine: EngineDialect, dialect_of: DialectO
     warehouses = Warehouses(dialect_of)
     share_groupings(plan, warehouses)
     share_scans(plan, warehouses)
-    narrow_repeats(plan, engine, warehouses)
+    narrow_repeats(plan, warehouses)
     place(plan, warehouses)
     return plan

@@ -55,7 +55,7 @@ class _Placer:
     groupings: dict[Group, Relation] = field(default_factory=dict)
     shipped: dict[Shipment, Staged] = field(default_factory=dict)
 
-    def in_engine(self, relation: Relation, seeks_repeats: bool = False) -> Relation:
+    def in_engine(self, relation: Relation, has_many_groups: bool = False) -> Relation:
         """`relation`, reading steps where it read a database."""
         if not isinstance(relation, (Select, Group)):
             return rebuilt(relation, self._join_input if isinstance(relation, Join) else self.in_engine)
@@ -63,8 +63,8 @@ class _Placer:
         if not _may_share_a_stream(relation) and (shipment := self.warehouses.shipment(relation)):
             return self._in_warehouse(relation, shipment)
         if isinstance(source, Scan) and source.database:
-            return self._on_table(relation, source, self.warehouses.dialect_of(source.database), seeks_repeats)
-        source = self.in_engine(source, seeks_repeats=any(repeat_count(relation, op) for op in (">", "=")))
+            return self._on_table(relation, source, self.warehouses.dialect_of(source.database), has_many_groups)
+        source = self.in_engine(source, has_many_groups=_wants_few_of_many_groups(relation))
         decoded: dict[Column, Expression] = {}
         if isinstance(source, Join):
             source, decoded = _decoding_last(source)
@@ -95,7 +95,7 @@ class _Placer:
             return restated(query, staged, arrived, where=())
         return select(staged, [(column.name, arrived(column)) for column in query.outputs])
 
-    def _on_table(self, query: Select | Group, scan: Scan, dialect: DatabaseDialect, seeks_repeats: bool) -> Relation:
+    def _on_table(self, query: Select | Group, scan: Scan, dialect: DatabaseDialect, has_many_groups: bool) -> Relation:
         sent, remaining = Prefilters(dialect, scan).split(query.where)
         query = replace(query, where=tuple(remaining))
         if remaining:
@@ -105,7 +105,7 @@ class _Placer:
         if not query.keys and self.can_wait:
             return self._totals(query, scan, sent, dialect)
         aggregates = [value for _, value in query.aggregates]
-        has_many_values = seeks_repeats or not aggregates or any(value.distinct for value in aggregates)
+        has_many_values = has_many_groups or not aggregates or any(value.distinct for value in aggregates)
         if has_many_values and not dialect.is_warehouse:
             return self._streamed(query, scan, sent, _MANY_VALUES)
         if refusal := dialect.refusal(scan, *aggregates, keys=[key for _, key in query.keys]):
@@ -164,6 +164,12 @@ def _may_share_a_stream(query: Select | Group) -> bool:
     if not isinstance(query.source, Scan) or has(Subquery, *query.expressions):
         return False
     return not query.keys if isinstance(query, Group) else query.limit is None or not query.order_by
+
+
+def _wants_few_of_many_groups(query: Select | Group) -> bool:
+    """The repeated values, those seen once, or the commonest."""
+    is_top = isinstance(query, Select) and query.limit is not None and bool(query.order_by)
+    return is_top or any(repeat_count(query, op) for op in (">", "="))
 
 
 def _turn(relation: Relation) -> tuple[bool, bool]:

@@ -9,7 +9,6 @@ from dq_application.algebra.building import group, rebuilt, restated, select
 from dq_application.algebra.expressions import COUNT_ROWS, Aggregate, Call, Column, Expression, Literal, Subquery
 from dq_application.algebra.relations import Group, Relation, Scan, Select
 from dq_application.algebra.types import BIGINT, BOOLEAN, INT, TEXT
-from dq_application.dialects.engine import EngineDialect
 from dq_application.planner.constraints import repeat_count
 from dq_application.planner.steps import Keep, Plan
 from dq_application.planner.warehouses import Warehouses
@@ -20,7 +19,7 @@ FEWEST_BYTES = 128 << 20
 _BUCKET, _ROWS, _BITS = (Column(name, BIGINT) for name in ("bucket", "size", "bits"))
 
 
-def narrow_repeats(plan: Plan, engine: EngineDialect, warehouses: Warehouses) -> None:
+def narrow_repeats(plan: Plan, warehouses: Warehouses) -> None:
     """For tables that the engine reads by itself or a warehouse holds, which are cheap to read twice."""
 
     @cache
@@ -32,7 +31,7 @@ def narrow_repeats(plan: Plan, engine: EngineDialect, warehouses: Warehouses) ->
             guarded = _unless_all_differ(groups)
             return guarded if warehouses.takes(guarded) else groups
         is_small = scan.stored_bytes is not None and scan.stored_bytes < FEWEST_BYTES
-        return _among_suspects(plan, groups) if "fingerprint" in engine.templates and not is_small else groups
+        return groups if is_small or scan.is_text else _among_suspects(plan, groups)
 
     def search(relation: Relation) -> Relation:
         if isinstance(relation, (Select, Group)) and isinstance(relation.source, Group) and repeat_count(relation):

@@ -29,6 +29,11 @@ def test_totals_share_one_scan(sent):
     assert "MAX(" in sql and "COUNT(" in sql
 
 
+def test_the_commonest_values_are_not_grouped_in_the_database(sent):
+    (sql,) = sent("SELECT note, count(*) FROM t GROUP BY note ORDER BY 2 DESC LIMIT 5")
+    assert "GROUP BY" not in sql
+
+
 def test_unrelated_filters_keep_their_own_scans(sent):
     first, second = sent("SELECT count(*) FROM t WHERE id = 1", "SELECT count(*) FROM t WHERE id = 2")
     assert "WHERE" in first and "WHERE" in second
