@@ -16,6 +16,9 @@ from dq_task.runner.standing import with_standing
 from dq_task.store.timed_store import TimedStore
 from dq_task.text import Phrase
 
+_HEAD_START_SECONDS = 0.2
+"""For the job to send its queries. Loading the store's libraries would hold it up, and can wait until it waits."""
+
 _VERDICTS = {
     Outcome.PASSED: Phrase("passed", "检查通过"),
     Outcome.FAILED: Phrase("failed", "检查失败"),
@@ -44,7 +47,7 @@ def open_store(attempts: Sequence[Attempt]) -> TimedStore:
     for attempt in attempts:
         attempt.route().storage()
     attempts[0].make_home()
-    return TimedStore(database)
+    return TimedStore(database, _HEAD_START_SECONDS)
 
 
 def carry_out(

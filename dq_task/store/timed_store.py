@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from datetime import datetime
 from importlib import import_module
+from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
 from dq_application.job.database import Database
@@ -32,18 +33,21 @@ _DRIVERS = {"mysql": "pymysql", "postgresql": "psycopg", "sqlite": "sqlite3"}
 class TimedStore:
     """Never raises. After its first fault it does nothing more, and `error` says why."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, head_start: float = 0) -> None:
+        """It opens after `head_start` seconds, or as soon as it is needed."""
         self.error: str | None = None
         self._wanted = True
         # The job may need this driver too, and two threads that import one package can deadlock.
         import_module(_DRIVERS[database.kind])
-        self._opening = in_background(lambda: _open(database))
+        self._is_needed = Event()
+        self._opening = in_background(lambda: _open(database, self._is_needed, head_start))
 
     def __enter__(self) -> TimedStore:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._wanted = False
+        self._is_needed.set()
         self._opening.add_done_callback(_close)
 
     def omissions(self, checks: Sequence[Check], holidays: Sequence[Days]) -> Omissions:
@@ -73,6 +77,7 @@ class TimedStore:
         seconds = seconds or DEADLINE_SECONDS
         if self.error:
             return None
+        self._is_needed.set()
         future = in_background(lambda: step(self._opening.result()))
         if not wait([future], timeout=seconds).done:
             self._wanted = False
@@ -82,7 +87,8 @@ class TimedStore:
         return None if self.error else future.result()
 
 
-def _open(database: Database) -> Store:
+def _open(database: Database, is_needed: Event, head_start: float) -> Store:
+    is_needed.wait(head_start)
     from dq_task.store.store import Store
 
     return Store(database)

@@ -87,9 +87,9 @@ def test_a_small_table_needs_no_bulk_reader(embedded, server):
     server.create(*ORDERS)
     server.execute("ANALYZE TABLE orders" if server.kind == "mysql" else "ANALYZE orders")
     embedded.write({}, on=server)
-    code = f"import sys, dq_task; print(dq_task.run({str(SUITE)!r}).exit_status, {{'numpy', 'pyarrow'}} & {{*sys.modules}})"
+    code = "import sys, dq_task; print(dq_task.run(sys.argv[1]).exit_status, {'numpy', 'pyarrow'} & {*sys.modules})"
 
-    assert embedded.command(sys.executable, "-c", code).stdout == "1 set()\n"
+    assert embedded.command(sys.executable, "-c", code, SUITE).stdout == "1 set()\n"
 
 
 def scans_orders(sql):
