@@ -91,7 +91,8 @@ def test_a_passing_run_loads_nothing_that_it_does_not_need(folder):
     code = """
 import sys
 from dq_task.cli.process import invoke
-print(invoke(["run", "suite.yaml"]), {"rich", "alembic", "requests", "apprise", "sqlalchemy.orm", "numpy", "jinja2"} & set(sys.modules))"""
+unneeded = {"rich", "alembic", "requests", "apprise", "sqlalchemy.orm", "numpy", "jinja2"}
+print(invoke(["run", "suite.yaml"]), unneeded & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code]).endswith(b"\n0 set()\n")
 
 
