@@ -217,22 +217,22 @@ class Check:
     table: Table
     measure: Measure
     wording: Wording
-    fail_when: FailWhen
-    comparison: Comparison
-    fixed_value: str
-    """For Comparison.FIXED: a number, or a constant in Spark SQL."""
-    blocks: bool
-    allow_empty: bool
-    audience: Audience
-    identity: str
-    """Stands for what is measured. It is the same on every day and for any threshold."""
-    series: Series | None
     rule_name: str
     """As the result table holds it: `(null_check)` for a form, `not_empty` for a suite."""
-    rule_id: int
+    rule_type: int = 0
+    rule_id: int = 0
     """DolphinScheduler's id, or 0 for a suite's rule."""
-    rule_type: int
-    definition: dict[str, Any]
+    fail_when: FailWhen = ANY_BAD_ROW
+    comparison: Comparison = Comparison.FIXED
+    fixed_value: str = "0"
+    """For Comparison.FIXED: a number, or a constant in Spark SQL."""
+    blocks: bool = True
+    allow_empty: bool = False
+    audience: Audience = field(default_factory=Audience)
+    identity: str = ""
+    """Stands for what is measured. It is the same on every day and for any threshold."""
+    series: Series | None = None
+    definition: dict[str, Any] = field(default_factory=dict)
     """The check as the user wrote it, as JSON values."""
     target: Table | None = None
     notes: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dq_application.errors import nearest
 from dq_application.job.database import Database
 from dq_application.sql.parsing import SPARK
-from dq_task.check import ANY_BAD_ROW, Audience, Check, Comparison, Series, Table
+from dq_task.check import Check, Comparison, Series, Table
 from dq_task.inputs.audience import read_audience
 from dq_task.inputs.check_entry import CHECK_KEYS, TABLE_KEYS, CheckEntry
 from dq_task.inputs.documents import json_value
@@ -120,18 +120,8 @@ class _Reader:
             table=table,
             measure=measure,
             wording=rule.wording(),
-            fail_when=ANY_BAD_ROW,
-            comparison=Comparison.FIXED,
-            fixed_value="0",
-            blocks=True,
-            allow_empty=False,
-            audience=Audience(),
-            identity="",
-            series=None,
             rule_name=kind.name,
-            rule_id=0,
             rule_type=kind.rule_type,
-            definition={},
             target=target,
             notes=rule.notes(),
             grouping=groups.grouping(),

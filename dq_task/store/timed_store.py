@@ -40,7 +40,12 @@ class TimedStore:
         # The job may need this driver too, and two threads that import one package can deadlock.
         import_module(_DRIVERS[database.kind])
         self._is_needed = Event()
-        self._opening = in_background(lambda: _open(database, self._is_needed, head_start))
+
+        def open_later() -> Store:
+            self._is_needed.wait(head_start)
+            return _open(database)
+
+        self._opening = in_background(open_later)
 
     def __enter__(self) -> TimedStore:
         return self
@@ -87,8 +92,7 @@ class TimedStore:
         return None if self.error else future.result()
 
 
-def _open(database: Database, is_needed: Event, head_start: float) -> Store:
-    is_needed.wait(head_start)
+def _open(database: Database) -> Store:
     from dq_task.store.store import Store
 
     return Store(database)

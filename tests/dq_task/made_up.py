@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from dq_task.check import Audience, Check, Comparison, FailWhen, Formula, Operator, Series, Table, Wording
+from dq_task.check import Check, FailWhen, Formula, Operator, Series, Table, Wording
 from dq_task.results import CheckResult, Outcome, RunResult
 from dq_task.rules.measures import RowCount
 
@@ -23,16 +23,9 @@ def a_check(formula=Formula.ACTUAL, operator=Operator.GREATER, threshold="0", **
             "{} row has an empty channel_id", "{} rows have an empty channel_id", "{} 行的 channel_id 为空"
         ),
         fail_when=FailWhen(formula, operator, Decimal(threshold)),
-        comparison=Comparison.FIXED,
-        fixed_value="0",
-        blocks=True,
-        allow_empty=False,
-        audience=Audience(),
         identity="CODE=",
         series=SERIES,
         rule_name="not_empty",
-        rule_id=0,
-        rule_type=0,
         definition={"rule": "not_empty", "column": "channel_id"},
     )
     return replace(check, **changes)
