@@ -86,7 +86,7 @@ def test_a_cluster_with_nothing_installed_reads_every_format(hdfs, tmp_path, mon
         project.config["clusters"] = {"prod": {"master": cluster.master}}
         *read, late = project.run(suite(*checks), on=lake).checks
 
-    assert [(check.actual, check.rows_checked) for check in read] == [(1, 2)] * 7, [check.message for check in read]
+    assert [(check.actual, check.rows_checked) for check in read] == [(1, 2)] * 8, [check.message for check in read]
     assert sorted(contents(hdfs, read[-1].error_rows).values()) == ["", "city\n\n"]
     assert "late.csv is not text in UTF-8" in late.message
 

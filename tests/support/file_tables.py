@@ -4,6 +4,7 @@ import csv
 import json
 
 import fastavro
+import openpyxl
 import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet
@@ -20,6 +21,11 @@ def write_rows(file, rows, file_format=None):
         write_avro(file, {name: ["null", kind] for name, kind in kinds.items()}, rows)
     elif file_format == "json":
         file.write_text("".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows), encoding="utf-8")
+    elif file_format == "xlsx":
+        book = openpyxl.Workbook()
+        for row in [rows[0], *(row.values() for row in rows)]:
+            book.active.append(list(row))
+        book.save(file)
     else:
         with file.open("w", encoding="utf-8", newline="") as text:
             csv.writer(text).writerows([rows[0], *(row.values() for row in rows)])

@@ -20,7 +20,7 @@ _ENDINGS = {
     **{f"{ending}.gz": name for ending, name in _TEXT_ENDINGS.items()},
 }
 _OTHER_ENDINGS = (".xls", ".xlsb", ".ods", ".db", ".zip", ".bz2", ".xz", ".zst", ".snappy", ".lz4", ".lzo", ".deflate")
-_BINARY_STARTS = {"parquet": rb"PAR1", "avro": rb"Obj\x01", "orc": rb"(?s)ORC.*[\x00-\x08]"}
+_BINARY_STARTS = {"parquet": rb"PAR1", "avro": rb"Obj\x01", "orc": rb"(?s)ORC.*[\x00-\x08]", "xlsx": rb"PK\x03\x04"}
 _JSON_START = rb'(\xef\xbb\xbf)?\s*\{\s*["}]'
 
 
