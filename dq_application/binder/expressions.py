@@ -46,6 +46,7 @@ from dq_application.binder.functions import (
     split_size,
 )
 from dq_application.binder.scope import Scope, View
+from dq_application.binder.spelled_text import never_skipped
 from dq_application.errors import QueryError, UnsupportedError
 
 _COMPARISONS = {"eq": "=", "neq": "<>", "lt": "<", "lte": "<=", "gt": ">", "gte": ">=", "nullsafeeq": "<=>"}
@@ -289,7 +290,22 @@ class ExpressionBinder:
         second = self.bind(right)
         if op in "+-" and first.type == DATE:
             return times.add_days(self.context, first, second, op)
+        # `x + 0` asks for text as a number, as a cast does.
+        if _feeds_an_aggregate(left) and not (op == "+" and isinstance(second, Literal) and second.value == 0):
+            first, second = (
+                never_skipped(value, self.context.number(value)) if value.type.spelling else value
+                for value in (first, second)
+            )
         return arithmetic(self.context, op, first, second)
+
+
+def _feeds_an_aggregate(node: exp.Expr) -> bool:
+    """Other than through a condition, or to be counted."""
+    outer = node.find_ancestor(exp.Anonymous, exp.Predicate, exp.Select)
+    if not isinstance(outer, exp.Anonymous):
+        return False
+    name = outer.name.lower()
+    return name != "count" if name in AGGREGATES else _feeds_an_aggregate(outer)
 
 
 def order_of(node: exp.Expr) -> Order:

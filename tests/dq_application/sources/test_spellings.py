@@ -93,6 +93,8 @@ def test_the_option_or_the_column_settles_the_order(ask, values, options, day):
         (["14/03/31"], DAYS, "year has two digits"),
         (["42031"], "SELECT n FROM t WHERE v > '2024-01-01'", "a spreadsheet's days"),
         (["31", "n/a"], "SELECT sum(v) FROM t", "text that is no number"),
+        (["31", "n/a"], "SELECT sum(v * n) FROM t", "text that is no number"),
+        (["31", "n/a"], "SELECT max(round((1 + v) / 2)) FROM t", "text that is no number"),
         (["$31"], "SELECT avg(v) FROM t", "text that is no number"),
         (["2.031,56"], NUMBERS, "`decimal_mark`"),
         (["7"] * 300 + ["2,031"], "SELECT sum(v) FROM t", "`decimal_mark`"),
@@ -132,6 +134,8 @@ def test_text_that_is_no_number_may_be_skipped_on_purpose(ask):
 
     assert ask(values, "SELECT sum(CAST(v AS DOUBLE)), sum(v) FILTER (WHERE v <> 'n/a') FROM t") == [(3.5, 3.5)]
     assert ask(values, "SELECT sum(v) FROM t WHERE v <> 'n/a'") == [3.5]
+    assert ask(values, "SELECT sum(CAST(v AS DOUBLE) * 2), sum(v + 0), count(v * 2) FROM t") == [(7, 3.5, 2)]
+    assert ask(values, "SELECT sum(v * 2), sum(CASE WHEN v * 2 > 3 THEN 1 END) FROM t WHERE v <> 'n/a'") == [(7, 1)]
 
 
 def test_two_columns_of_numbers_are_ordered_as_numbers(ask):
