@@ -7,14 +7,14 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
 
-from click import style, unstyle
-from rich.cells import cell_len
+from click import style
 
 from dq_task.cli.run_text import COLOURS
 from dq_task.cli.scheduler_log import json_without_orders, without_orders
 from dq_task.results import SEEDED, Outcome, exact_json
 from dq_task.store.trends import Point, Trend
 from dq_task.text import one_line, shorten
+from dq_task.text_tables import aligned
 from dq_task.verdict.numbers import round_half_up, spell
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -25,7 +25,7 @@ def overview_text(trends: Sequence[Trend]) -> str:
     sections = []
     for name, own in groupby(trends, lambda trend: trend.run_name):
         rows = [["check", "latest", "business time", "actual", "failed", "trend"], *map(_overview_row, own)]
-        sections.append("\n".join([style(one_line(name), bold=True), *_aligned(rows, numbers=(3, 4))]))
+        sections.append("\n".join([style(one_line(name), bold=True), *_table(rows)]))
     return without_orders("\n\n".join([*sections, style("Add --check NAME for each run of a check.", dim=True)]))
 
 
@@ -34,7 +34,7 @@ def runs_text(trends: Sequence[Trend]) -> str:
     for trend in trends:
         rows = [["business time", "run", "", "actual", "expected", ""], *map(_run_row, trend.points)]
         title = f"{style(one_line(trend.name), bold=True)}, of {one_line(f'{trend.run_name}, on {trend.scope}')}"
-        sections.append("\n".join([title, *_aligned(rows, numbers=(3, 4))]))
+        sections.append("\n".join([title, *_table(rows)]))
     return without_orders("\n\n".join(sections))
 
 
@@ -87,12 +87,6 @@ def _bars(points: Sequence[Point]) -> str:
     return "".join(map(bar, points))
 
 
-def _aligned(rows: list[list[str]], numbers: Sequence[int]) -> Iterator[str]:
-    """The first row is the header."""
-    widths = [max(cell_len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = (" " * (width - cell_len(unstyle(cell))) for cell, width in zip(row, widths, strict=True))
-        cells = (
-            gap + cell if at in numbers else cell + gap for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
-        )
-        yield style("  " + "  ".join(cells).rstrip(), dim=row is rows[0])
+def _table(rows: list[list[str]]) -> Iterator[str]:
+    """The first row is the header. The fourth and fifth columns hold numbers."""
+    return (style(f"  {line}", dim=not number) for number, line in enumerate(aligned(rows, to_the_right=(3, 4))))

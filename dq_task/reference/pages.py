@@ -7,11 +7,10 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from rich.cells import cell_len
-
 from dq_task.reference.entries import Key, RuleEntry
 from dq_task.rules.rule import Dimension
 from dq_task.text import Phrase, one_line, printable
+from dq_task.text_tables import aligned
 
 _WIDTH = 100
 _CHINESE = {
@@ -59,13 +58,13 @@ class Pages:
             keys = " ".join(key.name if key.required else f"[{key.name}]" for key in entry.keys)
             origin = entry.origin and f"  ({entry.origin})"
             rows.append([entry.name, self._title(entry), self._say(entry.dimension), (keys + origin).strip()])
-        return "\n".join([*_aligned(rows), "", _HINT.say(self._language)])
+        return "\n".join([*aligned(rows), "", _HINT.say(self._language)])
 
     def text(self, entry: RuleEntry) -> str:
         parts = [f"{entry.name}: {self._title(entry)}", *(textwrap.fill(each, _WIDTH) for each in _paragraphs(entry))]
         parts.append("\n".join(f"{label}: {value}" for label, value in self._facts(entry)))
         if entry.keys:
-            parts.append("\n".join(_aligned([self._key_heads(), *(self._cells(key) for key in entry.keys)])))
+            parts.append("\n".join(aligned([self._key_heads(), *(self._cells(key) for key in entry.keys)])))
         return "\n".join(map(printable, "\n\n".join(parts).split("\n")))
 
     def markdown(self, entries: Sequence[RuleEntry]) -> str:
@@ -113,12 +112,6 @@ def _in_order(entries: Sequence[RuleEntry]) -> list[RuleEntry]:
 
 def _paragraphs(entry: RuleEntry) -> list[str]:
     return [paragraph for paragraph in entry.description.strip().split("\n\n") if paragraph]
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in rows)
-    return ["  ".join(row).rstrip() for row in padded]
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:

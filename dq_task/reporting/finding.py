@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -11,7 +10,7 @@ from dq_application.errors import nearest
 from dq_task.config import Config
 from dq_task.errors import InputError
 from dq_task.inputs.documents import load_document
-from dq_task.store.store import Store
+from dq_task.store.store import opened_store
 from dq_task.store.trends import Trend, Wanted, read_trends, run_names
 
 
@@ -26,8 +25,7 @@ def find_trends(config: Config, wanted: Wanted) -> list[Trend]:
             raise InputError(f"{config.store} has no run of {wanted.run_name}.{nearest(wanted.run_name, names)}")
         raise InputError(f"{config.store} has no {'such result' if names else 'result yet'}")
 
-    config.make_home(config.store.name)
-    with closing(Store(config.store)) as store:
+    with opened_store(config) as store:
         return store.transact(look)
 
 

@@ -15,8 +15,8 @@ from dq_task.config import Config
 from dq_task.days import Days
 from dq_task.errors import InputError
 from dq_task.inputs import read_checks
-from dq_task.runner.waiving import opened_store
 from dq_task.store.exclusions import add_exclusion, read_omissions, recorded_checks, results_at_time_of
+from dq_task.store.store import opened_store
 from dq_task.verdict.omissions import Exclusion
 
 _NAMES_SHOWN = 20

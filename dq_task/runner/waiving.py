@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from datetime import datetime
 from functools import partial
 
@@ -17,7 +16,7 @@ from dq_task.config_alerts import DEFAULT_GROUP
 from dq_task.errors import InputError
 from dq_task.results import Delivery, PastResult, Waiver
 from dq_task.store.past_results import RECALL, results_of_check
-from dq_task.store.store import Store
+from dq_task.store.store import opened_store
 from dq_task.store.timed_store import TimedStore
 from dq_task.store.waivers import Waived, add_waiver, waivers_in_force
 from dq_task.text import Phrase, one_line, shorten
@@ -63,11 +62,6 @@ def waive(
 def list_waivers(config: Config) -> list[Waived]:
     with opened_store(config) as store:
         return list(store.transact(partial(waivers_in_force, zone=config.timezone)).values())
-
-
-def opened_store(config: Config) -> closing[Store]:
-    config.make_home(config.store.name)
-    return closing(Store(config.store))
 
 
 def _still_blocked(newest_first: list[PastResult]) -> list[PastResult]:

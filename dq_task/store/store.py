@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from dq_application.job.database import Database
 from dq_task.check import Check, PastValue
+from dq_task.config import Config
 from dq_task.results import RunResult
 from dq_task.store.connection import open_engine
 from dq_task.store.errors import StoreError
@@ -64,6 +65,11 @@ class Store:
             yield
         except (SQLAlchemyError, OSError) as error:
             raise StoreError(drivers_words(error, self._database)) from None
+
+
+def opened_store(config: Config) -> closing[Store]:
+    config.make_home(config.store.name)
+    return closing(Store(config.store))
 
 
 def drivers_words(error: Exception, database: Database) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -98,9 +98,9 @@ def _standing(check: Check, history: Sequence[PastValue]) -> list[PastValue]:
     return runs if check.comparison is Comparison.DAILY_AVG else list({past.time: past for past in runs}.values())
 
 
-def _wanted(grouping: Grouping, *sources: Mapping[GroupKey, object]) -> Iterator[GroupKey]:
+def _wanted(grouping: Grouping, *sources: Mapping[GroupKey, object]) -> list[GroupKey]:
     keys = set(grouping.included or (key for source in sources for key in source)) - set(grouping.excluded)
-    return iter(sorted(keys, key=lambda key: [(part is not None, part or "") for part in key]))
+    return sorted(keys, key=lambda key: [(part is not None, part or "") for part in key])
 
 
 def _past_of(key: GroupKey, runs: Sequence[PastValue]) -> list[PastValue]:
