@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 WHEELHOUSE := dist/wheelhouse
 # Only the command line sets these: an environment may use the names for something else.
@@ -29,7 +29,7 @@ lint: .venv/has-dev ## Check style, types and the direction of imports
 bench: .venv/has-dev ## Time dq beside its peers: ROWS="F1 F2" picks rows, ARGS="--help" lists the options
 	@$(BIN)/python -m benchmarks $(ROWS) $(ARGS)
 
-wheelhouse: | $(BIN)/pip ## Collect wheels for an offline worker: EXTRAS=hive,spark PYTHON_VERSION=3.10 PLATFORM=manylinux_2_28_aarch64
+wheelhouse: | $(BIN)/pip ## Collect wheels for an offline worker: EXTRAS=hive,spark PYTHON_VERSION=3.14 PLATFORM=manylinux_2_28_aarch64
 	@$(BIN)/pip install --quiet --disable-pip-version-check packaging
 	@$(BIN)/python deploy/wheelhouse.py '$(WHEELHOUSE)' --extras '$(EXTRAS)' --python '$(PYTHON_VERSION)' --platform '$(PLATFORM)'
 

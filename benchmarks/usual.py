@@ -3,8 +3,6 @@
 The band's constants were chosen on `--tuning`, which has other seeds and other families of series.
 """
 
-from __future__ import annotations
-
 import argparse
 import itertools
 import math

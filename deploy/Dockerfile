@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t dq .
-ARG BASE=python:3.12-slim
+ARG BASE=python:3.14-slim
 
 FROM ${BASE} AS build
 ARG EXTRAS=

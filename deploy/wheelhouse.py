@@ -4,8 +4,6 @@
 and makes no wheel of a package that is published only as source.
 """
 
-from __future__ import annotations
-
 import argparse
 import platform
 import re
@@ -43,7 +41,7 @@ class Worker:
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"3\.\d+", self.python):
-            raise WheelhouseError(f"{self.python} is not a Python version such as 3.12")
+            raise WheelhouseError(f"{self.python} is not a Python version such as 3.14")
         if self.platform and not _PLATFORM.fullmatch(self.platform):
             raise WheelhouseError(f"{self.platform} is not a platform such as manylinux_2_28_aarch64 (glibc 2.28, Arm)")
 
@@ -147,7 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Collect the wheels that install dq with no network.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--extras", default="", help="such as hive,spark")
-    parser.add_argument("--python", default="", help="the worker's, such as 3.10")
+    parser.add_argument("--python", default="", help="the worker's, such as 3.14")
     parser.add_argument("--platform", default="", help="the worker's, such as manylinux_2_28_aarch64")
     given = parser.parse_args()
     try:

@@ -1,7 +1,5 @@
 """The data-quality gate. `dq_task.run("orders.yaml")` does what `dq run orders.yaml` does."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

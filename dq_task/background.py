@@ -1,16 +1,11 @@
 """Work that may never return, such as a call to a frozen server."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
+def in_background[T](work: Callable[[], T]) -> Future[T]:
     """Unlike an executor's thread, this one does not keep the process from ending."""
     future: Future[T] = Future()
 

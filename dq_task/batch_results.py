@@ -1,15 +1,11 @@
 """What a command hands back that made several runs: one for each file, or for each file and day."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from dq_task.results import Delivery, ExitStatus, RunResult
-
-Batch = TypeVar("Batch", bound="BatchResult")
 
 
 @dataclass(frozen=True)
@@ -19,7 +15,7 @@ class BatchResult(RunResult):
     runs: tuple[RunResult, ...] = ()
 
     @classmethod
-    def of(cls: type[Batch], name: str, time: datetime, runs: Sequence[RunResult], **more: Any) -> Batch:
+    def of(cls, name: str, time: datetime, runs: Sequence[RunResult], **more: Any) -> Self:
         engines = {run.engine: run.engine_reason for run in runs}
         return cls(
             "",

@@ -1,7 +1,5 @@
 """Who is running dq."""
 
-from __future__ import annotations
-
 import getpass
 import os
 import socket
@@ -10,6 +8,6 @@ import socket
 def caller() -> str:
     try:
         user = getpass.getuser()
-    except (KeyError, OSError):  # a container may run under an id that has no name
+    except KeyError, OSError:  # a container may run under an id that has no name
         user = str(os.getuid())
     return f"{user}@{socket.gethostname()}"

@@ -1,7 +1,5 @@
 """A check, whichever format it came from, with its placeholders filled."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

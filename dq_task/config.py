@@ -1,7 +1,5 @@
 """dq.yaml: the datasources, the store, the alert groups and the time zone. Secrets are read when first needed."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Mapping
@@ -66,7 +64,7 @@ class Config:
             return _machine_zone()
         try:
             return ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             choices = ["UTC", *sorted(available_timezones())]
             raise self.wrong("timezone", f"{name} is not a time zone.{nearest(name, choices)}") from None
 
@@ -224,7 +222,7 @@ def _machine_zone() -> ZoneInfo:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return ZoneInfo(get_localzone_name() or "")
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         # Engines need a zone by name, and TZ=CST-8 or a copied /etc/localtime has none.
         hours, seconds = divmod(time.localtime().tm_gmtoff, 3600)
         if seconds:

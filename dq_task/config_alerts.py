@@ -1,7 +1,5 @@
 """The parts of dq.yaml that say where alerts go."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Annotated, Any, Literal

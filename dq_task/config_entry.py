@@ -1,7 +1,5 @@
 """What every mapping in dq.yaml has in common. Its values may be secrets, so no complaint repeats one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal, get_origin
 

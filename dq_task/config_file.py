@@ -1,7 +1,5 @@
 """The shape of dq.yaml."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated, Any, Literal
 

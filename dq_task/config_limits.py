@@ -1,7 +1,5 @@
 """`limits` in dq.yaml, and the job's settings that carry them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

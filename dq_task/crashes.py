@@ -1,7 +1,5 @@
 """Words for a fault that nobody foresaw."""
 
-from __future__ import annotations
-
 import os
 import traceback
 from pathlib import Path

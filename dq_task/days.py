@@ -1,7 +1,5 @@
 """A day or a range of days, as `holidays` and `dq exclude` take them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Lengths of time as people write them: `90s`, `6h`, `1d 12h`."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 

@@ -1,7 +1,5 @@
 """Reads back the first few error rows of a check, as text for people."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -23,7 +21,7 @@ def first_rows(folder: str, most_rows: int, storage: Mapping[str, str]) -> list[
     """After a header. `storage` are the Spark settings that lead to a remote folder; out of reach, it has no rows."""
     try:
         rows = list(islice(_rows(folder, storage), most_rows + 1))
-    except (OSError, ApplicationError):
+    except OSError, ApplicationError:
         return []
     return rows if len(rows) > 1 else []
 

@@ -1,7 +1,5 @@
 """Mistakes in what the user gave us."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

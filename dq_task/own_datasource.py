@@ -1,7 +1,5 @@
 """A datasource that an input brings with it, for one run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`${env:NAME}` and `${file:PATH}`, which keep secrets out of dq.yaml."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,13 +1,11 @@
 """What a run hands back."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from enum import Enum, IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any
 
 from dq_application.job.report import Rows, Statement
@@ -15,7 +13,7 @@ from dq_task.check import Check
 from dq_task.text import Phrase, counted
 
 
-class Outcome(str, Enum):
+class Outcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     NO_BASELINE = "no_baseline"
@@ -25,7 +23,7 @@ class Outcome(str, Enum):
         return self.value
 
 
-class RunKind(str, Enum):
+class RunKind(StrEnum):
     WHOLE = "whole"
     PART = "part"
     """Only some of its file's checks were selected."""

@@ -1,7 +1,5 @@
 """spark-submit's options, wherever they were given."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field

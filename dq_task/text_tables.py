@@ -1,7 +1,5 @@
 """Lines up cells for a terminal, where colours take no room and a Chinese character takes two."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from click import unstyle

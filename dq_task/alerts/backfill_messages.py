@@ -1,7 +1,5 @@
 """What a group is told of a backfill: one message, however many days went wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """One channel of one group, as dq.yaml has it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Gets alerts through: to all channels at once, or else by a later run. Whatever happens here, verdicts stand."""
 
-from __future__ import annotations
-
 import logging
 import os
 import time

@@ -1,7 +1,5 @@
 """Email. A password never travels in the clear unless the URL says `smtp+plain`."""
 
-from __future__ import annotations
-
 import logging
 import smtplib
 import ssl

@@ -1,7 +1,5 @@
 """An alert, in one language and not yet cut to any channel's size."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """A type of channel that an installed package adds: a function of the alert and the channel's `options`."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass

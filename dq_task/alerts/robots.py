@@ -1,7 +1,5 @@
 """The chat robots of WeCom, DingTalk and Feishu, which answer HTTP 200 whatever happened."""
 
-from __future__ import annotations
-
 import hmac
 import re
 import time
@@ -96,7 +94,7 @@ def send(message: Message, entry: ChannelEntry, owners: Sequence[OwnerEntry]) ->
     try:
         reply = response.json()
         code = int(next(reply[key] for key in robot.code_keys if key in reply))
-    except (ValueError, TypeError, StopIteration):
+    except ValueError, TypeError, StopIteration:
         raise UndeliveredError(f"the reply is not that of a {entry.type} robot") from None
     if code:
         meaning = "too many messages" if code in robot.pauses else robot.meanings.get(code)

@@ -1,7 +1,5 @@
 """What a group is told of a run. It has numbers and paths, and values from rows only where a channel asks."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING

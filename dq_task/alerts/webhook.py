@@ -1,7 +1,5 @@
 """HTTP: the alert's facts as JSON, or a body of the user's own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import getitem
@@ -41,7 +39,7 @@ def send(message: Message, entry: ChannelEntry, fields: Mapping[str, str], expan
     for path, wanted in entry.success.items():
         try:
             found = reduce(getitem, path.split("."), response.json())
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise UndeliveredError(f"the reply is not JSON with a key {path}") from None
         if _as_text(found) != _as_text(wanted):
             raise UndeliveredError(f"the reply's {path} is not {_as_text(wanted)}")

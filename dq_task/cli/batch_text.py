@@ -1,7 +1,5 @@
 """Several runs for a person, with one summary."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date

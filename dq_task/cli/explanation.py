@@ -1,7 +1,5 @@
 """The plan for a file's checks: each query, its place, the reason, and the checks that it serves."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from click import style

@@ -1,7 +1,5 @@
 """Recorded results for a person, or as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction

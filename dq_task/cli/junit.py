@@ -1,7 +1,5 @@
 """A result as JUnit XML, which CI systems display. It has only what the schema of Jenkins' xUnit plugin allows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring

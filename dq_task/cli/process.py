@@ -1,7 +1,5 @@
 """How the process starts and ends. A scheduler acts on the exit status, so 0 and 1 come only from verdicts."""
 
-from __future__ import annotations
-
 import gc
 import logging
 import sys
@@ -47,7 +45,7 @@ def invoke(arguments: list[str]) -> int:
         complain(str(error))
     except StoreError as error:
         complain(f"the store failed: {error}")
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         complain("interrupted")
     except BaseException as error:  # a panic in a Rust extension is no Exception
         complain(describe_crash(error))

@@ -1,7 +1,5 @@
 """A profile as a table, with a line for each column, that fits the screen."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Sequence
 from datetime import datetime

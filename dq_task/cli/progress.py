@@ -1,7 +1,5 @@
 """A spinner on standard error, for a run that takes long enough to wonder about."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

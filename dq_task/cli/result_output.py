@@ -1,7 +1,5 @@
 """Prints a result in the format that was asked for."""
 
-from __future__ import annotations
-
 from dq_task.batch_results import BackfillResult, BatchResult
 from dq_task.cli.batch_text import backfill_text, batch_text
 from dq_task.cli.run_text import run_text

@@ -1,7 +1,5 @@
 """The first few error rows of a check, as a table that fits the screen."""
 
-from __future__ import annotations
-
 import re
 import shutil
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """A run's result for a person. What needs attention comes last, where the tail of a log shows it."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections import Counter

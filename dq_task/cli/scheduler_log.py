@@ -1,7 +1,5 @@
 """DolphinScheduler obeys a task's log: one phrase sets an output, and another names a YARN application to kill."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from urllib.parse import quote

@@ -1,7 +1,5 @@
 """Standard output and standard error, whatever the locale and whoever is reading."""
 
-from __future__ import annotations
-
 import io
 import json
 import os

@@ -1,7 +1,5 @@
 """What `dq profile` and `dq suggest` share: the options that choose a table's rows."""
 
-from __future__ import annotations
-
 from functools import reduce
 
 import click

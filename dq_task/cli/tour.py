@@ -1,7 +1,5 @@
 """`dq demo`: a pass, an alert and a block, each under the command that repeats it."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from datetime import date

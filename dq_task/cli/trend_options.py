@@ -1,7 +1,5 @@
 """How `dq history` and `dq report` are told which results to show."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The writer of a check's bad rows: which columns it shows, and which it masks."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from dq_application.job.model import FileWriter

@@ -1,7 +1,5 @@
 """Finds a table under a `path:` datasource: a file, with or without its ending, a folder, a glob or a sheet."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -3,8 +3,6 @@
 A query gives the keys, and then some of `checked`, `actual`, `unreadable` and `exact`, or the counterpart's.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Puts the job together, and notes which writers belong to which check."""
 
-from __future__ import annotations
-
 import locale
 import re
 from collections.abc import Sequence

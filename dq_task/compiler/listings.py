@@ -1,7 +1,5 @@
 """The query for the few rows behind a verdict that says more than a number. Each starts with the group's key."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """The SQL of a check's writers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime

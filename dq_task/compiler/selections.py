@@ -1,7 +1,5 @@
 """The queries on one check's tables that its statistic and its groups are both made of."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

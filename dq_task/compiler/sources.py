@@ -1,7 +1,5 @@
 """Gives each table that a check or its SQL names a reader."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace

@@ -1,9 +1,6 @@
 """Puts the job's own names where a user's SQL names tables, and leaves every other character as it is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
-from typing import TypeVar
 
 from sqlglot import exp
 
@@ -20,7 +17,6 @@ ViewFinder = Callable[[Sequence[exp.Identifier], Collection[str]], str]
 """Given a table's name, and the names that the SQL keeps for itself, finds the table's view."""
 
 Edit = tuple[int, int, str]
-Node = TypeVar("Node", bound=exp.Expr)
 
 
 def splice_views(sql: str, tree: exp.Expr, find_view: ViewFinder) -> str:
@@ -61,7 +57,7 @@ def splice_filtered_table(sql: str, grammar: str, table: str, condition: str, is
     return _apply(sql, edits)
 
 
-def _nodes(tree: exp.Expr, *kinds: type[Node]) -> list[Node]:
+def _nodes[Node: exp.Expr](tree: exp.Expr, *kinds: type[Node]) -> list[Node]:
     """Outside hints, which read no table, and whose positions count from the hint's own start."""
     return [node for node in tree.find_all(*kinds) if not node.find_ancestor(exp.Hint)]
 

@@ -1,7 +1,5 @@
 """The transformers of one check: its bad rows, then its statistic."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from sqlglot import exp

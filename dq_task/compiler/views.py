@@ -1,7 +1,5 @@
 """The job's readers and transformers. Equal ones are made once, and different ones never share a name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import replace

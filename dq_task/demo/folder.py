@@ -1,7 +1,5 @@
 """Fills the demo's folder. Only what is missing is written, so a user's edits stay."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path

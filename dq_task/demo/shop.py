@@ -1,7 +1,5 @@
 """The shop's data. All is well until its last day, when orders are few and some have lost their channel."""
 
-from __future__ import annotations
-
 import csv
 import sqlite3
 from collections.abc import Iterator

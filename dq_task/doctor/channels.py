@@ -1,7 +1,5 @@
 """Sends a channel a test message, past the store: one that fails is not kept."""
 
-from __future__ import annotations
-
 from dq_task.alerts.channel import Channel
 from dq_task.alerts.message import Message
 from dq_task.caller import caller

@@ -1,9 +1,7 @@
 """Logs in to a database or lists a folder, from this machine."""
 
-from __future__ import annotations
-
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
@@ -41,7 +39,7 @@ def answered(database: Database) -> str:
 
 
 def _query(database: Database) -> Finding:
-    source = Source(database, connect, datetime.now(timezone.utc))
+    source = Source(database, connect, datetime.now(UTC))
     with closing(source), source.connection() as connection:
         if database.other_url and isinstance(connection, DriverConnection):
             from sqlalchemy import literal_column, select

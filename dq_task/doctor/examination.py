@@ -1,7 +1,5 @@
 """Which trials there are, and their order. One at a time, since threads that import the same driver can deadlock."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial

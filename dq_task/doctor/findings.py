@@ -1,12 +1,9 @@
 """What one trial found, whether it returned, raised or never came back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from dataclasses import dataclass
 from enum import Enum
-from typing import TypeVar
 
 from dq_application.errors import ApplicationError, UnavailableError, UnsupportedError
 from dq_task.alerts.refusals import UndeliveredError
@@ -15,8 +12,6 @@ from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.results import ExitStatus
 from dq_task.store.errors import StoreError
-
-T = TypeVar("T")
 
 
 class _AbandonedError(UnavailableError):
@@ -63,7 +58,7 @@ def tried(trial: Callable[[], Finding], seconds: float) -> Finding:
         return Finding.of_fault(error)
 
 
-def in_time(work: Callable[[], T], seconds: float) -> T:
+def in_time[T](work: Callable[[], T], seconds: float) -> T:
     future = in_background(work)
     if not wait([future], timeout=seconds).done:
         raise _AbandonedError(f"no answer in {seconds:g} seconds")

@@ -1,7 +1,5 @@
 """Writes to the folder for error rows, and removes what it wrote."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from contextlib import suppress

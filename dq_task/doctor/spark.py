@@ -1,7 +1,5 @@
 """Runs one small application on a Spark. It writes an error row, and queries the databases that name that cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Does to the store's tables what runs do, in a transaction that is rolled back."""
 
-from __future__ import annotations
-
 from datetime import date
 
 from sqlalchemy import Connection, Table, false

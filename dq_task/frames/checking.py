@@ -1,7 +1,5 @@
 """`dq_task.check_frame`: the frames become the tables of a datasource that lasts for one run."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Saves a pandas, Polars or Arrow frame as Parquet, in types that both engines read alike. Raises ValueError."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime
@@ -48,7 +46,7 @@ def save(frame: Any, library: str, file: Path) -> None:
             arrays[name] = _plain(make())
         except _UnfitError as error:
             raise ValueError(f"the column {name} {error}; convert it or leave it out") from None
-        except (pa.ArrowException, OverflowError, TypeError, ValueError):  # their messages quote values
+        except pa.ArrowException, OverflowError, TypeError, ValueError:  # their messages quote values
             raise ValueError(f"the column {name} fits no one type of Arrow's; convert it or leave it out") from None
     pyarrow.parquet.write_table(pa.table(arrays), file)
 

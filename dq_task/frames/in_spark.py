@@ -1,7 +1,5 @@
 """Lends a Spark frame to the engine where it is: as a global view, which the engine's own session can see."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

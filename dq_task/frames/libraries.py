@@ -1,7 +1,5 @@
 """Tells whose a value is. A library that the caller has not imported cannot have made it."""
 
-from __future__ import annotations
-
 import sys
 
 _FRAMES = {

@@ -1,7 +1,5 @@
 """`alerts` and `owner`, which suites and task forms share."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 

@@ -1,7 +1,5 @@
 """The keys that a suite's check may have, and how it takes defaults from further out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

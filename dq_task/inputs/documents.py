@@ -1,7 +1,5 @@
 """Loads JSON or YAML without retyping it: a value is text, a Numeral, true, false, None, a list or a dict."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

@@ -1,7 +1,5 @@
 """A suite's `fail_when` or `alert_when`: a formula, an operator and a number."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Finds the files of checks that a run names, one by one or by their folders."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence

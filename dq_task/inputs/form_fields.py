@@ -1,7 +1,5 @@
 """The parts of a task form that are the same for every rule."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

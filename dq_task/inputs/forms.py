@@ -1,7 +1,5 @@
 """Reads a DolphinScheduler DATA_QUALITY node, or just its `taskParams`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,12 +7,14 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from pydantic import BaseModel
+
 from dq_application.sql.parsing import SPARK
 from dq_task.check import Audience, Check, CheckFile, Comparison, FailWhen, Series, Table
 from dq_task.inputs.audience import read_audience
 from dq_task.inputs.documents import Document, Location, json_value, parse_json
 from dq_task.inputs.form_fields import Expectation, FixedValue, Judgement, Source, Target, TaskParams
-from dq_task.inputs.problems import Model, Problems
+from dq_task.inputs.problems import Problems
 from dq_task.inputs.releases import had_data_quality, is_before_3_2, true_means_success
 from dq_task.inputs.series_codes import form_code
 from dq_task.inputs.spark_parameters import read_spark_parameters
@@ -158,7 +158,7 @@ class _FormReader:
         data_time = judgement.data_time.replace(tzinfo=time.tzinfo) if judgement.data_time else time
         return CheckFile(check.name, (check,), data_time)
 
-    def _validate(self, model: type[Model], placeholders: Placeholders | None = None) -> Model | None:
+    def _validate[Model: BaseModel](self, model: type[Model], placeholders: Placeholders | None = None) -> Model | None:
         scope = Scope(placeholders or self.inputs, tables=tuple(f"{side}_table" for side in self.sides))
         return self.problems.validate(model, self.given, self.location, scope)
 

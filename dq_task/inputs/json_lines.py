@@ -1,7 +1,5 @@
 """The line of each part of a JSON text, which Python's parser does not keep."""
 
-from __future__ import annotations
-
 import json
 import re
 

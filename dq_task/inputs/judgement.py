@@ -1,7 +1,5 @@
 """The keys of a suite's check that say when it fails, and what follows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, Any

@@ -1,7 +1,5 @@
 """Gives a document's keys their usual letter case, so that those who read it need know only that one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 

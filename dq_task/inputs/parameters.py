@@ -1,7 +1,5 @@
 """A run's parameters, as a command line or a URL gives them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from dq_task.errors import InputError

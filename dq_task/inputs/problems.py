@@ -1,9 +1,7 @@
 """Gathers a file's mistakes, so that the user hears of them all at once."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,8 +9,6 @@ from dq_application.errors import nearest
 from dq_task.errors import Mistake, MistakesError, Place, field_name
 from dq_task.inputs.documents import Document, Location
 from dq_task.rules.fields import Scope
-
-Model = TypeVar("Model", bound=BaseModel)
 
 Inherited = Mapping[str, Location]
 """For each key that a check takes from further out, the mapping in which it stands."""
@@ -79,7 +75,7 @@ class Problems:
                 hint = " Put quotes around a value that holds a comma." if value is None else nearest(key, known)
                 self.add((*location, key), f"is not a known key.{hint}")
 
-    def validate(
+    def validate[Model: BaseModel](
         self,
         model: type[Model],
         values: Mapping[str, Any],

@@ -1,7 +1,5 @@
 """Tells the formats apart."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING

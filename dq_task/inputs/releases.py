@@ -1,7 +1,5 @@
 """How DolphinScheduler's releases differ in what they make of a task form."""
 
-from __future__ import annotations
-
 import re
 
 

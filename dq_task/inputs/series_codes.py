@@ -1,7 +1,5 @@
 """The codes under which a check's values are filed in history."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

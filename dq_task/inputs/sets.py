@@ -1,7 +1,5 @@
 """Finds the sets of checks that a suite may use: its own, those of the files that it includes, and dq.yaml's."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A task form's `sparkParameters`. They say how to launch Spark, never whether."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from dq_task.errors import InputError

@@ -1,9 +1,9 @@
 """Reads one check of a suite."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
 
 from dq_application.errors import nearest
 from dq_application.job.database import Database
@@ -13,7 +13,7 @@ from dq_task.inputs.audience import read_audience
 from dq_task.inputs.check_entry import CHECK_KEYS, TABLE_KEYS, CheckEntry
 from dq_task.inputs.documents import json_value
 from dq_task.inputs.judgement import Judgement, JudgementError
-from dq_task.inputs.problems import Model, Problems
+from dq_task.inputs.problems import Problems
 from dq_task.inputs.series_codes import suite_code
 from dq_task.inputs.suite_fields import Datasource, Groups, Labels, Rows
 from dq_task.placeholders import Placeholders
@@ -204,7 +204,7 @@ class _Reader:
             self._refuse(key, str(error))
             return None
 
-    def _read(self, model: type[Model], grammar: str = SPARK) -> Model | None:
+    def _read[Model: BaseModel](self, model: type[Model], grammar: str = SPARK) -> Model | None:
         entry = self.entry
         return self.problems.validate(model, entry.values, entry.at, Scope(self.placeholders, grammar), entry.inherited)
 

@@ -1,7 +1,5 @@
 """Flattens a suite's tables and sets into one list of checks, each with its defaults and its place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Reads a suite: many checks in one file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Builds values from YAML's events, since its loaders read `no` as false, 010 as 8 and 12:30 as 750."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

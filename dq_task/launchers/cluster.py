@@ -1,7 +1,5 @@
 """Where and how Spark starts: dq.yaml's `spark`, a named cluster and a form's `sparkParameters`, merged."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

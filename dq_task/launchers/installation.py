@@ -1,7 +1,5 @@
 """The Spark that this machine's administrator installed: where it is, and what its site sets."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """Sends a job to Spark in another process, and brings its report back. The job's secrets travel in a private file."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 from contextlib import ExitStack, suppress

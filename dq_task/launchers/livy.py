@@ -1,12 +1,10 @@
 """Runs an application as a batch of Apache Livy: https://livy.apache.org/docs/latest/rest-api.html"""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import requests
@@ -19,7 +17,6 @@ from dq_task.spark_options import SparkOptions
 if TYPE_CHECKING:
     from dq_task.config_file import LivyEntry
 
-T = TypeVar("T")
 
 RETRY_SECONDS = (1, 2, 4, 8, 16)
 _REQUEST_SECONDS, _CANCEL_SECONDS, _LONGEST_POLL_SECONDS = 30, 3, 5
@@ -148,7 +145,7 @@ class Livy:
         raise (_PassingError if is_passing else UnavailableError)(f"{self._label} answered {reply.status_code}: {text}")
 
 
-def _patiently(call: Callable[[], T], watch: Watch) -> T:
+def _patiently[T](call: Callable[[], T], watch: Watch) -> T:
     for pause in RETRY_SECONDS:
         with suppress(_PassingError):
             return call()

@@ -1,7 +1,5 @@
 """On its own cluster, Spark reads a Hive table through the metastore, not through HiveServer2."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from sqlglot import exp

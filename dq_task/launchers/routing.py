@@ -1,7 +1,5 @@
 """Decides which cluster a job belongs to, and hands it to the application or to a launcher."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What this machine and a cluster both have to reach."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

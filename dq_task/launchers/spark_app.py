@@ -1,7 +1,5 @@
 """Builds the one file that spark-submit runs, so that a cluster needs nothing of ours installed."""
 
-from __future__ import annotations
-
 import hashlib
 import marshal
 import os

@@ -1,7 +1,5 @@
 """Runs an application through spark-submit, and ends it when the run ends."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

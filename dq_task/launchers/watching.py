@@ -1,7 +1,5 @@
 """What both launchers do while an application runs: note its id, keep its last words, and mind the clock."""
 
-from __future__ import annotations
-
 import logging
 import math
 import re

@@ -1,7 +1,5 @@
 """Ends an application on YARN, where a driver outlives spark-submit."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -24,7 +22,7 @@ def kill_application(cluster: Cluster, watch: Watch, environment: dict[str, str]
             subprocess.run(
                 command, env=environment, input=b"", capture_output=True, start_new_session=True, timeout=_SECONDS
             ).check_returncode()
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         watch.warn_unstopped(watch.application_id)
 
 

@@ -1,7 +1,5 @@
 """Prints a time as Java's DateTimeFormatter does in the locale en_US."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from datetime import datetime, timedelta
 

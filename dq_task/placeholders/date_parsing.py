@@ -1,7 +1,5 @@
 """Reads a time by a Java pattern as Spark does, to find out early what Spark would turn into NULL."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime, timedelta
 
@@ -22,7 +20,7 @@ def parse_time(pattern: str, text: str) -> datetime:
         fields = [piece for piece in pieces if piece.symbol.isalpha()]
         try:
             return _assemble({field: value for field, value in zip(fields, match.groups(), strict=True) if value})
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
     raise ValueError(f"{text} is not a time in the format {pattern}")
 

@@ -1,7 +1,5 @@
 """Replaces `${name}` first, recursively and as plain text, and then `$[time]`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,12 +1,10 @@
 """What stands inside `$[…]`: a date pattern with an optional shift, or a function of the business time."""
 
-from __future__ import annotations
-
 import ast
 import re
 from calendar import monthrange
 from collections.abc import Callable
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 from dq_application.errors import nearest
 from dq_task.placeholders.date_formatting import format_time, week_of_year
@@ -65,7 +63,7 @@ def _shifted(expression: str, time: datetime) -> str:
     direction = 1 if sign == "+" else -1
     # Days go by the calendar, so that yesterday is yesterday also when the clocks have changed.
     day = time + direction * timedelta(days=days)
-    moment = day.astimezone(timezone.utc) + direction * timedelta(minutes=minutes)
+    moment = day.astimezone(UTC) + direction * timedelta(minutes=minutes)
     return format_time(pattern, moment.astimezone(time.tzinfo))
 
 
@@ -102,7 +100,7 @@ def _calculate(arithmetic: str) -> int:
     if _ARITHMETIC.fullmatch(arithmetic):
         try:
             return _evaluate(ast.parse(re.sub(r"\b0+(?=\d)", "", arithmetic.strip()), mode="eval").body)
-        except (SyntaxError, ZeroDivisionError):
+        except SyntaxError, ZeroDivisionError:
             pass
     raise ValueError("the amount must be arithmetic on whole numbers, such as 7*2 or 3/24")
 

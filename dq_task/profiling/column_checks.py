@@ -1,7 +1,5 @@
 """The checks to suggest for one column: one on its missing values, and one on the others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """What a column is for, as far as its name and its numbers tell."""
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePosixPath
 

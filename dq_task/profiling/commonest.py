@@ -1,7 +1,5 @@
 """The commonest values of all columns in one pass: each row is turned into a row for each of its cells."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Adds a datasource to dq.yaml as text, so that its comments and layout stay as they are."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

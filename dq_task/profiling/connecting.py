@@ -1,12 +1,10 @@
 """Tries a new datasource, lists its tables, and only then adds it to dq.yaml."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -98,7 +96,7 @@ def table_names(config: Config, datasource: str) -> list[str]:
 
 def _in_database(database: Database) -> list[str]:
     """Each dialect lists its tables when it is asked for one that is missing."""
-    with closing(Source(database, connect, datetime.now(timezone.utc))) as source:
+    with closing(Source(database, connect, datetime.now(UTC))) as source:
         try:
             source.describe(JdbcReader("", database, f"dq_{os.urandom(8).hex()}"))
         except MissingTableError as error:

@@ -1,7 +1,5 @@
 """Turns a URL or a path, as a user types it, into an entry for dq.yaml that holds no secret."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """How far beyond today's numbers an ordinary day may go. Limits are round, so that nobody takes them for facts."""
 
-from __future__ import annotations
-
 import math
 from decimal import Decimal
 

@@ -1,12 +1,10 @@
 """What a profile holds. It holds no value of a sensitive column, so that any way of showing it is safe."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from enum import Enum
+from enum import StrEnum
 from typing import Any
 
 from dq_task.profiling.partitions import Partition
@@ -16,7 +14,7 @@ from dq_task.text import printable
 _INTEGERS = ("tinyint", "smallint", "int", "bigint")
 
 
-class Kind(str, Enum):
+class Kind(StrEnum):
     INTEGER = "integer"
     NUMBER = "number"
     DATE = "date"

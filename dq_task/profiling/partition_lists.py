@@ -1,7 +1,5 @@
 """Lists a table's partitions: from its folders or Hive's catalogue, which reads no rows, or else from a column."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress

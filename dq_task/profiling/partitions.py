@@ -1,7 +1,5 @@
 """Finds the newest partition, and the filter that picks it: for a suite, the one before the business time."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace

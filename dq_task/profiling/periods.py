@@ -1,15 +1,13 @@
 """How partitions spell their hour, day or month, and the placeholders that spell the one before the business time."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import Enum
+from enum import StrEnum
 
 
-class Unit(str, Enum):
+class Unit(StrEnum):
     HOUR = "hour"
     DAY = "day"
     MONTH = "month"

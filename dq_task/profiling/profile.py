@@ -1,7 +1,5 @@
 """Describes a table's rows in two passes over them, or a few more if it has hundreds of columns."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Writes values into YAML so that they are read back as the text that they are."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from decimal import Decimal

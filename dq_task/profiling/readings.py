@@ -3,8 +3,6 @@
 A column's least and greatest values say what is worth trying. Only what holds for all of its values counts.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The rows that are being profiled. Queries on them travel as a job, just as a suite's checks do."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """A commented suite that passes on the rows profiled, with room for an ordinary tomorrow."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The checks to suggest for a table as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dq_task.profiling.column_checks import Advice, column_key, day_of

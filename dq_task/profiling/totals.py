@@ -1,7 +1,5 @@
 """Counts, ranges and lengths of many columns in one pass."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping
 from datetime import datetime, tzinfo

@@ -1,7 +1,5 @@
 """`python -m dq_task.reference docs` rewrites the committed reference and schema, which have only built-in rules."""
 
-from __future__ import annotations
-
 import json
 import sys
 from pathlib import Path

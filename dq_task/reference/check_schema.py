@@ -1,7 +1,5 @@
 """The JSON Schema of one check: the keys that any check may have, and those of its rule."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

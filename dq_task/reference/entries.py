@@ -1,7 +1,5 @@
 """A rule's entry in the reference, made of its own declarations."""
 
-from __future__ import annotations
-
 import inspect
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The rule reference as text and as Markdown. Descriptions stay in the language that their rule wrote them in."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The JSON Schema of a suite, or of a file of sets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel

@@ -3,8 +3,6 @@
 Pydantic's own schema would allow anything, since each field is read from text by a function of ours.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal

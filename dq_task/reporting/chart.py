@@ -1,7 +1,5 @@
 """Lays out one check's trend for drawing."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

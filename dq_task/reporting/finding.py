@@ -1,7 +1,5 @@
 """Finds the trends that a user asks for."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from sqlalchemy import Connection

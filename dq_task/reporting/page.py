@@ -1,7 +1,5 @@
 """The report: one HTML file that loads nothing and runs no script."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 `typeof` is settled when a query is planned, so a branch on it costs nothing. Yet Spark type-checks every branch.
 """
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from dq_task.rules.trees import all_of, any_of, call, case, cast, is_in, literal, matches

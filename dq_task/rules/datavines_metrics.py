@@ -1,7 +1,5 @@
 """Datavines' 27 metrics by name. Those that measure one value are the suites' rules."""
 
-from __future__ import annotations
-
 from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator

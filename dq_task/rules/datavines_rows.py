@@ -1,7 +1,5 @@
 """Datavines' metrics that count rows or values of one column, with its definitions and its names for their keys."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, ClassVar

@@ -1,7 +1,5 @@
 """Datavines pastes a metric's parameters into SQL, so jobs hold SQL constants. Here they become values."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Types as people and catalogues name them."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Tells whether a measure's value would give away a value of a sensitive column."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 
 from sqlglot import exp

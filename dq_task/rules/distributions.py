@@ -1,7 +1,5 @@
 """Sorts two samples of a column into the same few buckets, and says how far apart they are."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence

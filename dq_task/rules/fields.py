@@ -1,7 +1,5 @@
 """The kinds of value that rules take. Validating one fills its placeholders."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """DolphinScheduler's ten rules, with its definitions and its field names."""
 
-from __future__ import annotations
-
 import json
 import re
 from itertools import pairwise
@@ -80,7 +78,7 @@ def _literals(value: Any, info: ValidationInfo) -> str:
 def _json_list(value: Any) -> Any:
     try:
         return json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError('must be JSON such as [{"src_field":"id","operator":"=","target_field":"id"}]') from None
 
 

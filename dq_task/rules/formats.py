@@ -3,8 +3,6 @@
 Casts forgive much, and each database forgives something else. A regex is strict, and means the same everywhere.
 """
 
-from __future__ import annotations
-
 import calendar
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """The few shapes that a measurement takes. The compiler knows these, and no rule."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Reads a column as moments, in whole seconds since 1970, however it keeps them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Annotated

@@ -1,7 +1,5 @@
 """Conditions on one row, or on a source row and a target row. Each says what it does with NULL."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta

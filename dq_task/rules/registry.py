@@ -1,7 +1,5 @@
 """Finds a suite's rules by name: among the built-in ones, then in dq.yaml, and only then in installed packages."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module

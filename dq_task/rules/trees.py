@@ -1,7 +1,5 @@
 """Short ways to build SQLGlot trees that Spark's generator prints as they are."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """SQL that users write. It is checked to only read, and then passed on as typed, less its comments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager

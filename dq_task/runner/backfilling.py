@@ -1,7 +1,5 @@
 """Runs files for each business day of a range, oldest first, so that each day has the history of those before it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The time that a run is about, which in a backfill is not the time at which it runs."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -43,5 +41,5 @@ def _parse(text: str) -> datetime:
         if text.isdecimal():
             return datetime.strptime(text, _COMPACT_FORMATS[len(text)])
         return datetime.fromisoformat(re.sub("Z$", "+00:00", text))
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise InputError(f"time: '{text}' is not a time such as '2024-03-14 09:30:00' or 20240314") from None

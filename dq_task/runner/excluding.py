@@ -1,7 +1,5 @@
 """Takes runs or days out of baselines, and puts them back. Their results stay on record as they are."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime

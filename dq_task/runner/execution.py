@@ -1,7 +1,5 @@
 """Measure, judge, record, alert."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Turns a job's report into the checks' results, and writes the error rows that only a verdict can pick."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Runs the attempts' jobs. Files about the same table go into one job, where the planner shares their scans."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime

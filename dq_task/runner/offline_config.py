@@ -1,7 +1,5 @@
 """dq.yaml as `dq validate` reads it: with no secret at hand, and leading to no file of data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,13 +1,11 @@
 """All that comes before the first query: read the input and compile it. Any fault here is an InputError."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dq_application.application import check_sql
 from dq_application.errors import InvalidJobError
@@ -27,8 +25,6 @@ from dq_task.runner.selection import Patterns, Selection
 from dq_task.text import digest
 
 Progress = Callable[[str], None]
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -171,7 +167,7 @@ def _sql_fault(job: Job) -> str:
     return ""
 
 
-def _each(step: Callable[[T], U], items: Iterable[T], known: Iterable[Mistake] = ()) -> list[U]:
+def _each[T, U](step: Callable[[T], U], items: Iterable[T], known: Iterable[Mistake] = ()) -> list[U]:
     results, mistakes = [], list(known)
     for item in items:
         try:

@@ -1,7 +1,5 @@
 """Turns what was measured into a run's result, and puts that on record."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Picks checks by name or tag."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """Has each database look over the conditions that are in its own SQL, which only it can bind to columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from sqlglot import exp

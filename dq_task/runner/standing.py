@@ -1,7 +1,5 @@
 """What the store adds to a verdict: a waiver that lets it through, or the trouble that it ends."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """Finds the checks for which one business day is like the next."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Finds all the mistakes in dq.yaml and in files of checks, and reads no data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Waits for a verdict that another scheduler's run will record."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Lets one check through for a while. Its verdicts stay as they are; they only stop blocking."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from functools import partial
 

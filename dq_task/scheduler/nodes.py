@@ -1,7 +1,5 @@
 """The SHELL node that runs a file of checks. The scheduler replaces `${name}` and `$[time]` in its script as text."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import sys

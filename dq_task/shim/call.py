@@ -1,7 +1,5 @@
 """Answers one call to the shim's spark-submit: runs its job here, or else has the real one do it."""
 
-from __future__ import annotations
-
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

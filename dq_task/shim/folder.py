@@ -1,7 +1,5 @@
 """Writes the folder that a node takes for its SPARK_HOME: two scripts, and links to the rest of the real one."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import subprocess

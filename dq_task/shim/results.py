@@ -1,7 +1,5 @@
 """Keeps the master from passing a check by accident, whoever runs the job."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a call to spark-submit asks for, beside the job."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Sequence

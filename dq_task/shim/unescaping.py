@@ -1,7 +1,5 @@
 """Gives a job back the text that its user typed, where the plugin's escaping and the shell have left that known."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

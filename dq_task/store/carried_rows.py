@@ -1,7 +1,5 @@
 """Brings rows of the two result tables over from a scheduler's database, each of them once."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Connects to the store, with a limit on every wait."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event

@@ -1,7 +1,5 @@
 """The store's DDL, for DBAs. `python -m dq_task.store.ddl sql` rewrites the files in sql/."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from pathlib import Path

@@ -3,12 +3,10 @@
 To tell whether a result is left out, and why: `read_omissions(connection, holidays).why(occasion_of(row))`.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -47,7 +45,7 @@ def add_exclusion(connection: Connection, exclusion: Exclusion, undoes: int | No
         "undoes": undoes,
         "reason": exclusion.reason,
         "made_by": exclusion.by,
-        "created_at": naive(exclusion.at.astimezone(timezone.utc)),
+        "created_at": naive(exclusion.at.astimezone(UTC)),
     }
     return replace(exclusion, number=insert_one(connection, exclusions, row) or 0)
 
@@ -77,7 +75,7 @@ def _exclusion(row: Row[Any]) -> Exclusion:
         subject=row.subject,
         reason=row.reason,
         by=row.made_by,
-        at=row.created_at.replace(tzinfo=timezone.utc),
+        at=row.created_at.replace(tzinfo=UTC),
         run_id=row.run_id,
         days=row.first_day and Days(row.first_day, row.last_day),
         codes=frozenset(json.loads(row.unique_codes)),

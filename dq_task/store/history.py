@@ -1,7 +1,5 @@
 """Reads past values: those that DolphinScheduler recorded, and ours with their exact digits."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta

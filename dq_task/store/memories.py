@@ -1,7 +1,5 @@
 """Reads the earlier runs of a check that keeps more than a value: its groups, a distribution, a list of columns."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta

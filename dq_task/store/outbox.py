@@ -1,7 +1,5 @@
 """Alerts on their way. Runs share this table, and so can keep a robot's rate and report an outage only a few times."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

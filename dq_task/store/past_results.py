@@ -1,9 +1,7 @@
 """Finds recorded results. Each function lists the newest first: by business time, and then as recorded."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select
@@ -50,7 +48,7 @@ def results_of_runs(
 
 def results_of_check(connection: Connection, name: str, run_id: str | None) -> list[PastResult]:
     """In one run, or else in any recent one."""
-    recent = runs.c.started_at >= naive(datetime.now(timezone.utc)) - RECALL
+    recent = runs.c.started_at >= naive(datetime.now(UTC)) - RECALL
     found = _read(connection, _query(results.c.name == name, runs.c.id == run_id if run_id else recent))
     return [result for result in found if result.name == name]
 

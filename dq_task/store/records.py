@@ -1,9 +1,7 @@
 """Writes one run. The caller holds the transaction."""
 
-from __future__ import annotations
-
 import json
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, text
@@ -42,8 +40,8 @@ def _run_row(run: RunResult, now: datetime) -> dict[str, Any]:
         "name": run.name,
         "business_time": naive(run.time),
         "time_zone": str(run.time.tzinfo),
-        "started_at": naive(run.started_at.astimezone(timezone.utc)),
-        "finished_at": naive(now.astimezone(timezone.utc)),
+        "started_at": naive(run.started_at.astimezone(UTC)),
+        "finished_at": naive(now.astimezone(UTC)),
         "engine": run.engine,
         "exit_status": run.exit_status,
         "caller": caller()[: tables.NAME_LENGTH],

@@ -1,7 +1,5 @@
 """Puts values into the forms that all three databases take."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from time import time_ns
 from typing import Any

@@ -1,7 +1,5 @@
 """Creates or upgrades the store's tables, safely when many runs arrive at once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path

@@ -1,11 +1,8 @@
 """The store as its callers see it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
-from typing import TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
@@ -20,8 +17,6 @@ from dq_task.store.history import read_history
 from dq_task.store.records import write_run
 from dq_task.store.schema import ensure_schema
 from dq_task.verdict.omissions import Omissions
-
-T = TypeVar("T")
 
 
 class Store:
@@ -52,7 +47,7 @@ class Store:
             if still_wanted():
                 connection.commit()
 
-    def transact(self, step: Callable[[Connection], T]) -> T:
+    def transact[T](self, step: Callable[[Connection], T]) -> T:
         with self._explaining_faults(), self._engine.begin() as connection:
             return step(connection)
 

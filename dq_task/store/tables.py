@@ -1,7 +1,5 @@
 """The store's tables. A change to a `dq_*` table needs a migration; DolphinScheduler's two never change."""
 
-from __future__ import annotations
-
 from sqlalchemy import (
     Boolean,
     Column,

@@ -1,13 +1,11 @@
 """Keeps the store from holding up a run: it opens while the job runs, and each step has a deadline."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from datetime import datetime
 from importlib import import_module
 from threading import Event
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from dq_application.job.database import Database
 from dq_task.background import in_background
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 
     from dq_task.store.store import Store
 
-T = TypeVar("T")
 
 DEADLINE_SECONDS = 30
 
@@ -75,10 +72,10 @@ class TimedStore:
     def record(self, run: RunResult) -> None:
         self._in_time(lambda store: store.record(run, still_wanted=lambda: self._wanted))
 
-    def transact(self, step: Callable[[Connection], T], seconds: float | None = None) -> T | None:
+    def transact[T](self, step: Callable[[Connection], T], seconds: float | None = None) -> T | None:
         return self._in_time(lambda store: store.transact(step), seconds)
 
-    def _in_time(self, step: Callable[[Store], T], seconds: float | None = None) -> T | None:
+    def _in_time[T](self, step: Callable[[Store], T], seconds: float | None = None) -> T | None:
         seconds = seconds or DEADLINE_SECONDS
         if self.error:
             return None

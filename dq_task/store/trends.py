@@ -1,7 +1,5 @@
 """Reads each check's recorded results over time."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A result in the columns and codes of DolphinScheduler's two tables."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from datetime import datetime

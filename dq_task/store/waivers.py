@@ -1,8 +1,6 @@
 """Waivers. Rows are only ever added, so that who let what through stays on record."""
 
-from __future__ import annotations
-
-from datetime import datetime, timezone, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -23,8 +21,8 @@ def add_waiver(connection: Connection, check: PastResult, waiver: Waiver) -> Non
         "name": f"{check.name}, of {check.run_name} on {check.scope}",
         "reason": waiver.reason,
         "waived_by": waiver.by,
-        "created_at": naive(datetime.now(timezone.utc)),
-        "expires_at": naive(waiver.until.astimezone(timezone.utc)),
+        "created_at": naive(datetime.now(UTC)),
+        "expires_at": naive(waiver.until.astimezone(UTC)),
     }
     insert_one(connection, waivers, row)
 
@@ -32,10 +30,10 @@ def add_waiver(connection: Connection, check: PastResult, waiver: Waiver) -> Non
 def waivers_in_force(connection: Connection, zone: tzinfo) -> dict[str, Waived]:
     """By the check's key. They expire by the clock, whatever a run's business time."""
     last = select(func.max(waivers.c.id)).group_by(waivers.c.check_key)
-    query = select(waivers).where(waivers.c.id.in_(last), waivers.c.expires_at > naive(datetime.now(timezone.utc)))
+    query = select(waivers).where(waivers.c.id.in_(last), waivers.c.expires_at > naive(datetime.now(UTC)))
     return {
         row.check_key: Waived(
-            row.name, Waiver(row.reason, row.waived_by, row.expires_at.replace(tzinfo=timezone.utc).astimezone(zone))
+            row.name, Waiver(row.reason, row.waived_by, row.expires_at.replace(tzinfo=UTC).astimezone(zone))
         )
         for row in connection.execute(query.order_by(waivers.c.id))
     }

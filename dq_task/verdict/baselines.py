@@ -1,7 +1,5 @@
 """Expected values that come from history. All times are business times, in the configured zone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """The way in: from a check's measurement to its result, whatever the measure's shape."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime

@@ -5,8 +5,6 @@ the week, which incidents cannot bend. A level and a trend then follow the serie
 outliers, and the errors that they made on the way give the width.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

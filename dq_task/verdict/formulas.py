@@ -1,7 +1,5 @@
 """The arithmetic of `fail_when`."""
 
-from __future__ import annotations
-
 import math
 import operator
 from fractions import Fraction

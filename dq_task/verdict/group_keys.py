@@ -4,8 +4,6 @@ Where a key is a number, a time or a truth value in any query, each of its value
 1, 1.00 and the text `1.0` are one group. A key that is text everywhere is compared exactly.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Decides a check with `group_by`: each group as a whole check would be, and then the check by its groups."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Decides one check. Nothing passes by accident: every missing piece has an outcome of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Picks one check's numbers out of the application's report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Exact numbers: reading them from an engine, and writing them for people."""
 
-from __future__ import annotations
-
 import re
 from decimal import Context, Decimal, Inexact, InvalidOperation
 from fractions import Fraction

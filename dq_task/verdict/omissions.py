@@ -1,7 +1,5 @@
 """Holidays and exclusions: the runs that stay out of baselines, and the days on which a comparison only alerts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The clauses of a verdict: `12 rows have an empty channel_id; fails when actual > 0`."""
 
-from __future__ import annotations
-
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """`as_share`: a count of rows becomes their percentage of the rows checked."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """`expected: usual`: which earlier runs a value is compared with, and the band that they give."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,5 @@
 import os
+import platform
 import subprocess
 import sys
 import zipfile
@@ -7,7 +8,6 @@ import pytest
 
 from deploy.wheelhouse import WheelhouseError, Worker, build
 from tests.support.installation import CHECKOUT
-from tests.support.programs import conda_program, skip_if_missing
 
 
 @pytest.fixture
@@ -71,13 +71,11 @@ def test_what_cannot_be_built_is_named_and_changes_nothing(publish, tmp_path, ex
 
 
 @pytest.mark.services
-@pytest.mark.parametrize("version", ["", "3.10"])
+@pytest.mark.parametrize("version", ["", platform.python_version().rpartition(".")[0]])
 def test_dq_installs_and_runs_with_no_index(tmp_path, version):
-    with skip_if_missing():
-        python = conda_program(f"python={version}") / "bin/python" if version else sys.executable
     settings = [f"WHEELHOUSE={tmp_path}/wheelhouse", "EXTRAS=hive,avro", f"PYTHON_VERSION={version}"]
     subprocess.run(["make", "wheelhouse", *settings], cwd=CHECKOUT, check=True)
-    subprocess.run([python, "-m", "venv", tmp_path / "venv"], check=True)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     offline = {"PATH": str(tmp_path / "venv/bin"), "HOME": str(tmp_path), "PIP_CONFIG_FILE": os.devnull}
 
     def run(*words):

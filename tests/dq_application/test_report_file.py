@@ -1,4 +1,4 @@
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
@@ -10,7 +10,7 @@ from dq_application.job.report_file import parse_report, report_text
 
 def test_every_value_comes_back_exactly():
     numbers = (None, True, 2**70, 0.1, float("inf"), Decimal("12345678901234567890.10"))
-    others = ("订单", b"\xff", date(2024, 3, 1), datetime(2024, 3, 1, 9), datetime(2024, 3, 1, tzinfo=timezone.utc))
+    others = ("订单", b"\xff", date(2024, 3, 1), datetime(2024, 3, 1, 9), datetime(2024, 3, 1, tzinfo=UTC))
     outputs = (Rows(("type",), tuple((value,) for value in numbers + others)), Files(None, 0), Failure("no"), None)
     report = Report("spark", "why", outputs, (Statement("Spark", "SELECT 1", "because", (0, 1)),))
 

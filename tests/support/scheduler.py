@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from dq_task.placeholders.times import render_time
@@ -26,7 +26,7 @@ def filled_script(
     task_params, *, time, release, start=None, upstream=None, workflow=None, task_instance_id=TASK_INSTANCE_ID
 ):
     """`start`, `upstream` and `workflow` map names to start parameters, earlier outputs and global parameters."""
-    moment = datetime.fromisoformat(time).replace(tzinfo=timezone.utc)
+    moment = datetime.fromisoformat(time).replace(tzinfo=UTC)
     local = {item["prop"]: item["value"] for item in task_params["localParams"] if item["direct"] == "IN"}
     if release.startswith(("3.0", "3.1", "3.2")):
         values = {**(workflow or {}), **(upstream or {}), **local, **(start or {})}

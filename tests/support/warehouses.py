@@ -46,7 +46,7 @@ class Warehouse:
         declared = re.findall(r"(\w+) ((?:[^,(]|\([^)]*\))+)", columns)
         types = [self.type_name(kind) for _, kind in declared]
         self.create_empty(table, ", ".join(f"{name} {kind}" for (name, _), kind in zip(declared, types, strict=True)))
-        values = (", ".join(map(self.constant, row, types)) for row in rows)
+        values = (", ".join(map(self.constant, row, types, strict=True)) for row in rows)
         self.rows(f"INSERT INTO {table} {self.values([f'({row})' for row in values])}")
 
     def type_name(self, declared):

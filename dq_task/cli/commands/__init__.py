@@ -1,7 +1,5 @@
 """One module for each command. It returns its exit status, and imports what it needs only when it runs."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 import click

@@ -1,7 +1,5 @@
 """`dq alerts`."""
 
-from __future__ import annotations
-
 import click
 
 from dq_task.cli.options import config_option

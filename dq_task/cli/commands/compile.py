@@ -1,7 +1,5 @@
 """`dq compile`."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`dq demo`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

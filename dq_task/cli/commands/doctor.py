@@ -1,7 +1,5 @@
 """`dq doctor`."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from datetime import timedelta

@@ -1,7 +1,5 @@
 """`dq init`."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """`dq profile`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

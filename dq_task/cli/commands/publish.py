@@ -1,7 +1,5 @@
 """`dq publish`."""
 
-from __future__ import annotations
-
 import re
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """`dq report`."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`dq rules`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 
 import click

@@ -1,7 +1,5 @@
 """`dq run`."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`dq serve`."""
 
-from __future__ import annotations
-
 import os
 
 import click

@@ -1,7 +1,5 @@
 """`dq spark-app`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

@@ -1,7 +1,5 @@
 """`dq spark-shim`."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import BinaryIO

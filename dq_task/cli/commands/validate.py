@@ -1,7 +1,5 @@
 """`dq validate`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """`dq wait`."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 
 import click

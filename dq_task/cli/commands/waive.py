@@ -1,8 +1,6 @@
 """`dq waive`."""
 
-from __future__ import annotations
-
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import click
 
@@ -56,7 +54,7 @@ def command(
     if check is None or reason is None or len(endings) != 1:
         raise click.UsageError("give a CHECK, a --reason, and one of --for, --until and --end")
     settings = load_config(config)
-    moment = until if duration is None else datetime.now(timezone.utc) + duration
+    moment = until if duration is None else datetime.now(UTC) + duration
     expiry = None if moment is None else business_time(moment, settings.timezone)
     found, news, delivery = waive(settings, check, run_id, reason, expiry, by)
     show(one_line(f"{found.name}, of {found.run_name} on {found.scope}: {news.english}"))

@@ -1,7 +1,5 @@
 """Datavines saves whatever a metric counts. Here only rows that speak against the check are its error rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from sqlglot import exp

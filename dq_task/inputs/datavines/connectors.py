@@ -1,7 +1,5 @@
 """Makes a datasource of a job's connector. No complaint repeats a value, which may be a password."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, replace
@@ -138,7 +136,7 @@ def _with_columns(
         if reader.format not in ("csv", ""):
             raise _refusal(given, "schema", "is only for a CSV file")
         header = csv_layout(FileTable.at(LocalStore(own.place), reader.path), dict(reader.options)).columns
-    except (ApplicationError, ValueError):
+    except ApplicationError, ValueError:
         return own  # the engine will say why it cannot be read
     if len(header) != len(names):
         raise _refusal(given, "schema", f"names {len(names)} columns, and the file has {len(header)}")

@@ -1,7 +1,5 @@
 """Finds the datasources of dq.yaml that lead to the same place as a job's connector."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reads a Datavines job: its connectors, and a check for each metric."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """When a metric passes, and what that says about which rows are bad."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Reads one item of a job's `metricParameterList`."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Has a metric's filter apply to its query, also where that spells out the table's name."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from dq_task.rules.user_sql import SOURCE_MARK, query_tree, split_name

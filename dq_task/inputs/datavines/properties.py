@@ -1,7 +1,5 @@
 """A connector's `properties`. A JDBC driver will load files and classes if told to, so only known ones reach it."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 from urllib.parse import unquote

@@ -1,13 +1,13 @@
 """One mapping of a job, however it is spelt."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import BaseModel
+
 from dq_task.inputs.documents import Location, parse_json
-from dq_task.inputs.problems import Model, Problems
+from dq_task.inputs.problems import Problems
 from dq_task.rules.fields import Scope
 
 
@@ -42,7 +42,7 @@ class Section:
     def section(self, key: str) -> Section:
         return Section.of(self.get(key), (*self.at, key), self.problems)
 
-    def read(self, model: type[Model], scope: Scope) -> Model | None:
+    def read[Model: BaseModel](self, model: type[Model], scope: Scope) -> Model | None:
         return self.problems.validate(model, self.pick(model.model_fields), self.at, scope)
 
     def refuse(self, key: str, complaint: str) -> None:

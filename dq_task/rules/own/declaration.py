@@ -1,7 +1,5 @@
 """What is said of an own rule, in dq.yaml or in Python, and the rule that is made of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

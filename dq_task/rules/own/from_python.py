@@ -1,7 +1,5 @@
 """A rule that is written as a typed Python function, and found through an entry point."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypedDict, Union, Unpack, get_args, get_origin, get_type_hints
 
 from pydantic import AfterValidator
 from sqlglot import exp
@@ -21,9 +19,6 @@ from dq_task.rules.own.parameters import REQUIRED, TYPES, Parameter, list_of
 from dq_task.rules.own.values import Column, Value
 from dq_task.rules.rule import Dimension, Rule
 from dq_task.text import Phrase
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 Function = Callable[..., Value]
 

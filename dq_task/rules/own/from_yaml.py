@@ -1,7 +1,5 @@
 """A rule that is written as a SQL template under `rules` in dq.yaml."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,7 +1,5 @@
 """The parameters of an own rule, and their types."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Reads a column as the kind of value that a rule is meant for, since every column of a CSV file is text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

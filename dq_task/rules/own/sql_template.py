@@ -1,7 +1,5 @@
 """An expression in Spark SQL whose `${name}`s are filled in its parsed tree, so that no value is ever read as SQL."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime

@@ -3,8 +3,6 @@
 They wrap SQLGlot's trees, on which `==` and `and` would give a wrong rule in silence.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NoReturn

@@ -1,7 +1,5 @@
 """Rules that take another rule's measure twice, and compare the two values."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime, timedelta
 from decimal import Decimal

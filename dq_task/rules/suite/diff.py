@@ -1,7 +1,5 @@
 """The rule that compares two tables row by row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Annotated, Any

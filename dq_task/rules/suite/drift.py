@@ -1,7 +1,5 @@
 """The rule that compares a column's distribution with its history."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The rule that lists a column's commonest values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Annotated

@@ -1,7 +1,5 @@
 """Rules that judge a row by the others."""
 
-from __future__ import annotations
-
 from pydantic import AliasPath, Field, model_validator
 from sqlglot import exp
 

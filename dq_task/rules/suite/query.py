@@ -1,7 +1,5 @@
 """The rule whose value comes from the user's own query."""
 
-from __future__ import annotations
-
 from pydantic import Field, ValidationInfo, field_validator
 
 from dq_task.check import Wording

@@ -1,7 +1,5 @@
 """Rules that judge each row by itself."""
 
-from __future__ import annotations
-
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Annotated

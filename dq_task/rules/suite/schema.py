@@ -1,7 +1,5 @@
 """The rule about a table's columns and their types."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Annotated, Any, NamedTuple

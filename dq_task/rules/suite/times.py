@@ -1,7 +1,5 @@
 """Rules on whether rows arrive in time."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any

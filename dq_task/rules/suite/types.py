@@ -1,7 +1,5 @@
 """Rules on whether a value could be loaded as some type."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, NamedTuple
 

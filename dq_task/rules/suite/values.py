@@ -1,7 +1,5 @@
 """Rules that measure one value of a table."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from typing import Annotated, ClassVar
 

@@ -1,7 +1,5 @@
 """dq.yaml as it will be, and the files that keep secrets out of it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -126,7 +124,7 @@ class Configuration:
         try:
             url = self.config().url(name, entry.url, with_password=False)
             return not entry.path and str(Database.from_url(url)) == str(database)
-        except (InputError, InvalidJobError):
+        except InputError, InvalidJobError:
             return True
 
     def _secret(self, stem: str, text: str) -> str:

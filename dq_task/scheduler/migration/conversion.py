@@ -1,7 +1,5 @@
 """One DATA_QUALITY node as a check file, and the SHELL node that runs it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """A row of t_ds_datasource as an entry of dq.yaml, with its secrets apart."""
 
-from __future__ import annotations
-
 import base64
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Why a check's result may differ from what DolphinScheduler gave."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A row of the scheduler's tables as its export spells it: keys in camel case, and codes as words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from datetime import datetime

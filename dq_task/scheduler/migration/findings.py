@@ -1,7 +1,5 @@
 """What a migration was asked for, and what it found."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The output folder. It remembers what was written, so that a later run can tell an edited file from an old one."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -60,7 +58,7 @@ class Folder:
             self._written = {}
         except OSError as error:
             raise InputError(f"{self.path / _RECORD} cannot be read: {error.strerror}") from None
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(f"{self.path / _RECORD} is damaged. Without it, every file counts as edited") from None
         self._by_codes = {_only_codes(name): name for name in self._written}
 
@@ -84,7 +82,7 @@ class Folder:
         """Empty, unless the file holds an object."""
         try:
             return dict(json.loads((self.path / name).read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return {}
 
     def write(self, files: dict[str, File]) -> None:

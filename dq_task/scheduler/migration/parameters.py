@@ -1,7 +1,5 @@
 """Which of the scheduler's parameters a check uses, and where each gets its value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Settles which release saved the forms, as that decides what a true formula meant."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction

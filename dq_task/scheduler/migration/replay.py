@@ -1,7 +1,5 @@
 """Runs checks again as of the scheduler's recent runs. Nothing is recorded, written or sent."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """A migration in words: what was done, what is left to do, and which results will differ."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator

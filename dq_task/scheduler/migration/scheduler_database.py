@@ -1,7 +1,5 @@
 """Reads a scheduler's own database, all in one read-only transaction."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """All that is to be migrated, from exports, from the scheduler's database, or from both."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

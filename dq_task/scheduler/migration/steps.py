@@ -1,7 +1,5 @@
 """Read, convert, and then either replay or carry the history over and write."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import closing, nullcontext

@@ -1,7 +1,5 @@
 """A workflow as DolphinScheduler exports it, under the names that its import expects from 3.3 on."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -93,7 +91,7 @@ def read_export(path: str) -> list[Workflow]:
         workflows = [Workflow.of(item) for item in (exported if isinstance(exported, list) else [exported])]
         for workflow in workflows:
             _ = workflow.name, workflow.code, workflow.project_code, workflow.alert_group_id
-    except (KeyError, TypeError, ValueError, OverflowError, AttributeError):
+    except KeyError, TypeError, ValueError, OverflowError, AttributeError:
         raise InputError(
             f"{path}: this is not an export of workflows, each of which has a processDefinition, "
             "a processTaskRelationList and a taskDefinitionList"

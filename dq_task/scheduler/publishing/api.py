@@ -1,7 +1,5 @@
 """DolphinScheduler's REST conventions: the token, errors inside HTTP 200, pages, and answers that get lost."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

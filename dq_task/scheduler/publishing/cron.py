@@ -1,7 +1,5 @@
 """Quartz's cron, which starts with the second and counts Sunday as 1, and the way to it from crontab's five fields."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -3,8 +3,6 @@
 The scheduler resets whatever an update leaves out, so each document starts from the saved one.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """One project in the scheduler, and the calls on its workflows and schedules, in the words of its release."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from contextlib import suppress

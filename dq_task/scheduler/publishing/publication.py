@@ -1,7 +1,5 @@
 """Brings the scheduler from what it has to what is asked, and back online if that fails half way."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """The workflow that the user asks for, checked before anything is sent."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

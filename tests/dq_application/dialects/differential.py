@@ -2,7 +2,7 @@
 
 import math
 from contextlib import contextmanager
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import cycle
 from pathlib import Path
@@ -165,6 +165,6 @@ def _plain(value):
     if isinstance(value, float):
         return f"{value + 0.0:.13e}" if math.isfinite(value) else str(value)
     if isinstance(value, datetime):
-        clock = value.astimezone(timezone.utc).replace(tzinfo=None) if value.tzinfo else value
+        clock = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
         return repr(str(clock).rstrip("0") if clock.microsecond else str(clock))
     return repr(value)

@@ -1,6 +1,6 @@
 """The SQL for the databases of which no server starts here. Their catalogues' answers are as their manuals show."""
 
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import pytest
 import sqlglot
@@ -111,7 +111,7 @@ def test_all_that_is_sent_for_the_table_of_cases_parses(explain, kind):
 @pytest.mark.parametrize("kind, name", [("starrocks", "StarRocks"), ("doris", "Doris")])
 def test_a_warehouse_that_is_registered_as_mysql_is_found_out(kind, name):
     sent = []
-    source = Source(Database.from_url("jdbc:mysql://db/a"), lambda *_: Recorded(kind, sent), datetime.now(timezone.utc))
+    source = Source(Database.from_url("jdbc:mysql://db/a"), lambda *_: Recorded(kind, sent), datetime.now(UTC))
     assert source.dialect.name == name
     assert "SET time_zone = '+00:00', sql_select_limit = 9223372036854775807" in sent
 

@@ -1,7 +1,7 @@
 """Files as people save them give the same rows on both engines, or a message that names the cause."""
 
 import gzip
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -198,7 +198,7 @@ def test_partition_folders_are_text_columns(tmp_path, engine, file_format):
 
 
 def test_parquet_files_are_merged_by_name_and_keep_their_moments(tmp_path, engine):
-    moment = datetime(2024, 3, 1, 16, 30, tzinfo=timezone.utc)
+    moment = datetime(2024, 3, 1, 16, 30, tzinfo=UTC)
     old = pa.table({"id": [1], "at": [moment]})
     pq.write_table(old, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
     pq.write_table(pa.table({"tags": [["x"]], "id": [2]}), tmp_path / "b.parquet")

@@ -1,7 +1,7 @@
 """Each format has the same types and answers on both engines."""
 
 import gzip
-from datetime import date, datetime, time, timezone
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from tests.support.file_tables import write_avro, write_rows
 from tests.support.jobs import answer
 
 CLOCK = datetime(2024, 3, 1, 16, 30, 0, 123456)
-MOMENT = CLOCK.replace(tzinfo=timezone.utc)
+MOMENT = CLOCK.replace(tzinfo=UTC)
 
 
 def table(path):

@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -212,7 +212,7 @@ def test_trinos_own_types(trino_server):
         "CREATE TABLE t AS SELECT CAST('a' AS CHAR(3)) c, TIMESTAMP '2024-03-01 07:59:59.999999999 +08:00' z,"
         " TIMESTAMP '2024-03-01 08:00:00 +08:00' y, X'0aff' b, true f, ARRAY[1] a"
     )
-    moments = datetime(2024, 2, 29, 23, 59, 59, 999999, timezone.utc), datetime(2024, 3, 1, tzinfo=timezone.utc)
+    moments = datetime(2024, 2, 29, 23, 59, 59, 999999, UTC), datetime(2024, 3, 1, tzinfo=UTC)
     query = "SELECT c, z, y, b, f, a IS NULL FROM t WHERE c = 'a' AND z < y AND y = '2024-03-01' AND f"
     assert answer(JdbcReader("t", trino.database, "t"), query) == [("a", *moments, b"\n\xff", True, False)]
 
@@ -225,7 +225,7 @@ def test_clickhouses_own_types_and_columns_that_cannot_be_null(clickhouse_server
     )
     clickhouse.rows("INSERT INTO t SELECT 18446744073709551615, 'z', 'a', 'b', '2024-03-01 08:00:00'")
     reader = JdbcReader("t", clickhouse.database, "t")
-    row = (2**64 - 1, "z", "a", "b", datetime(2024, 3, 1, tzinfo=timezone.utc))
+    row = (2**64 - 1, "z", "a", "b", datetime(2024, 3, 1, tzinfo=UTC))
     assert answer(reader, "SELECT * FROM t WHERE z = '2024-03-01' AND x = 'a' AND e > 'a'") == [row]
     assert answer(reader, "SELECT count(*), max(l), sum(u) FROM t WHERE l = ''") == [(0, None, None)]
     assert answer(reader, "SELECT count(*), count(b.l) FROM t a LEFT JOIN t b ON a.x = b.l") == [(1, 0)]

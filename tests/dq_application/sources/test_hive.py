@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from unittest.mock import Mock
 
 import pytest
@@ -132,7 +132,7 @@ def test_a_silent_server_is_given_up(monkeypatch):
 @pytest.fixture
 def source(hive):
     database = replace(hive.database, parameters=(("queue", "root.dq"),))
-    with closing(Source(database, connect, datetime.now(timezone.utc))) as source:
+    with closing(Source(database, connect, datetime.now(UTC))) as source:
         yield source
 
 

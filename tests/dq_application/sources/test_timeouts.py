@@ -1,7 +1,7 @@
 """A server that refused its timeout would go unnoticed, since the client then keeps the time."""
 
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import pytest
 
@@ -24,7 +24,7 @@ def test_the_server_takes_the_timeout(request, fixture, question, shown):
     server, limits = request.getfixturevalue(fixture), Limits(statement_timeout=90)
     database = server.admin if fixture == "mysql9_server" else server.database
 
-    with closing(Source(database, connect, datetime.now(timezone.utc), limits=limits)) as source:
+    with closing(Source(database, connect, datetime.now(UTC), limits=limits)) as source:
         first = source.ask(question)
         source.close_idle()
         later = source.ask(question)

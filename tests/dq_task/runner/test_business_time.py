@@ -1,4 +1,4 @@
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -18,7 +18,7 @@ SHANGHAI = ZoneInfo("Asia/Shanghai")
         "20240314000000",
         "2024-03-13T16:00:00Z",
         datetime(2024, 3, 14, microsecond=999_999),
-        datetime(2024, 3, 13, 16, tzinfo=timezone.utc),
+        datetime(2024, 3, 13, 16, tzinfo=UTC),
     ],
 )
 def test_spellings(given):
