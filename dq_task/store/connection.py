@@ -21,7 +21,10 @@ _MYSQL_LIMITS = {
 def open_engine(database: Database) -> Engine:
     if database.kind == "sqlite":
         Path(database.name).parent.mkdir(parents=True, exist_ok=True)
-        return create_engine(URL.create("sqlite", database=database.name), connect_args={"timeout": LOCK_SECONDS})
+        engine = create_engine(URL.create("sqlite", database=database.name), connect_args={"timeout": LOCK_SECONDS})
+        # A delivered alert may have held bad rows, and only some builds of SQLite wipe what is deleted.
+        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA secure_delete = ON"))
+        return engine
     if database.kind == "mysql":
         url, arguments = "mysql+pymysql://", pymysql_arguments(database) | _MYSQL_LIMITS
     else:
