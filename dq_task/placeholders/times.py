@@ -4,7 +4,7 @@ import ast
 import re
 from calendar import monthrange
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
 
 from dq_application.errors import nearest
 from dq_task.placeholders.date_formatting import format_time, week_of_year
@@ -17,6 +17,8 @@ _ARITHMETIC = re.compile(r"[0-9+\-*/() ]{1,200}")
 
 def add_months(time: datetime, months: int) -> datetime:
     year, month = divmod(time.year * 12 + time.month - 1 + months, 12)
+    if not MINYEAR <= year <= MAXYEAR:
+        raise OverflowError
     return time.replace(year=year, month=month + 1, day=min(time.day, monthrange(year, month + 1)[1]))
 
 
