@@ -17,7 +17,7 @@ from dq_application.errors import ApplicationError, TimedOutError
 from dq_application.job.database import Database
 from dq_application.job.report import MOST_ROWS, Statement
 from dq_application.planner.constraints import is_empty, no_rows, settled_if_empty
-from dq_application.planner.steps import Compute, Export, Fetch, Keep, Plan, Step
+from dq_application.planner.steps import Compute, Export, Fetch, Keep, KeepRepeats, Plan, Step
 from dq_application.sources.databases.source import Source
 
 Values = Sequence[tuple[Any, ...]]
@@ -125,8 +125,7 @@ class Execution:
             is_skipped = step.writer.omit_empty and is_empty(relation)
             return [(0 if is_skipped else self._engine.export(dialect.query(relation), step.writer),)]
         if isinstance(step, Keep):
-            is_cheap = isinstance(relation, Select) and isinstance(relation.source, Staged) and not relation.where
-            if self._engine.keep(name, dialect.query(relation), is_cheap) == 0:
+            if self._keep(name, step, relation) == 0:
                 self._empty.add(name)
             return []
         if isinstance(relation, Row):
@@ -134,6 +133,13 @@ class Execution:
         return _decoded(
             relation, self._engine.ask(dialect.query(select(wrapped("encode", relation), limit=MOST_ROWS + 1)))
         )
+
+    def _keep(self, name: str, step: Keep, relation: Relation) -> int | None:
+        sql = self._engine.dialect.query(relation)
+        if isinstance(step, KeepRepeats):
+            return self._engine.keep_repeats(name, sql, relation.outputs[0].name)
+        is_cheap = isinstance(relation, Select) and isinstance(relation.source, Staged) and not relation.where
+        return self._engine.keep(name, sql, is_cheap)
 
     def _with_known_rows(self, relation: Relation) -> Relation:
         if isinstance(relation, Staged) and isinstance(self._steps[relation.name], (Compute, Export)):

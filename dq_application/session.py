@@ -162,7 +162,8 @@ class Session:
         return outcomes
 
     def _execution(self, goals: Sequence[Goal]) -> Execution:
-        return Execution(make_plan(goals, self._dialect, self._numbers), self.engine, self._source)
+        plan = make_plan(goals, self._dialect, self._numbers, self.engine.uses_bitmaps)
+        return Execution(plan, self.engine, self._source)
 
     def _reach_destinations(self) -> None:
         """Before any work is done. The connection is not kept, since it might not outlast a long query."""

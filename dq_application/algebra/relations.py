@@ -32,6 +32,8 @@ class Field:
     """The database's own SQL for it, if it is not stored at all."""
     declared: str = ""
     """Its type as the catalogue spells it."""
+    is_packable: bool = False
+    """Its database can send it in one text with others, spelled as other databases spell the same value."""
 
     @property
     def is_padded(self) -> bool:

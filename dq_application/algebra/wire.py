@@ -12,6 +12,10 @@ from dq_application.algebra.casts import EXACT, fits
 from dq_application.algebra.types import Kind, Type
 from dq_application.errors import QueryError
 
+PACK_MARK = "~"
+"""In a pack of values, it stands only before one more character, which says what is meant."""
+PACK_SEPARATOR, PACKED_NULL, PACKED_MARK = (PACK_MARK + meaning for meaning in ",N_")
+
 ZERO_DATE = "0000-00-00"
 """MySQL's. It counts as a value: the first day of year 1."""
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from dq_application.algebra.building import all_columns, group, select
+from dq_application.algebra.building import all_columns, group, join, select
 from dq_application.algebra.expressions import (
     FALSE,
     Aggregate,
@@ -33,12 +33,12 @@ from dq_application.binder.column_pairs import are_within, as_text, comparable_f
 from dq_application.binder.diff_columns import Match, matched_columns
 from dq_application.binder.functions import case
 from dq_application.binder.outputs import masked
+from dq_application.binder.packing import Packs, stored_fields
 from dq_application.binder.scope import View
 from dq_application.errors import QueryError
 from dq_application.job.model import DIFF_COLUMNS, DIFF_KIND, Diff
 
 _SIDES = ("source", "target")
-_SIGN = Column("sign", INT)
 _SURPLUS = Column("surplus", BIGINT)
 """How many more of a row the source has than the target."""
 _COPY = Column("copy", BIGINT)
@@ -99,20 +99,54 @@ def _compared(context: Context, match: Match, stem: str) -> _Compared:
 def _unbalanced(source: View, target: View, columns: Sequence[_Compared]) -> Relation:
     """The rows that one side has more often than the other, as many times more."""
     inputs = {column: values for each in columns for column, values in each.inputs.items()}
-    inputs[_SIGN] = [Literal(1, INT), Literal(-1, INT)]
+    inputs[_SURPLUS] = [Literal(1, BIGINT), Literal(-1, BIGINT)]
     ours, theirs = (
         select(view.relation, [(column.name, values[side]) for column, values in inputs.items()])
         for side, view in enumerate((source, target))
     )
     forms = [form for each in columns for form in each.forms]
-    # A warehouse may group doubles in its own way: whatever it fails to cancel is paired, and found equal, below.
-    keys = [(form.name, call("stored", [form], form.type) if form.type.is_float else form) for form in forms]
-    carried = [_least(column.name, column) for column in inputs if column not in (*forms, _SIGN)]
-    surplus = (_SURPLUS.name, Aggregate("sum", (_SIGN,), BIGINT))
-    counts = group(SetOperation("UNION ALL", ours, theirs), keys, [*carried, surplus])
+    counts = _cancelled(_without_equal_packs(ours, theirs, forms), forms)
     copies = Window("copies", (call("abs", [_SURPLUS], BIGINT),), BIGINT, 0, (), "")
-    is_unbalanced = call("<>", [_SURPLUS, Literal(0, BIGINT)], BOOLEAN)
-    return select(counts, [*all_columns(counts), (_COPY.name, copies)], [is_unbalanced])
+    return select(counts, [*all_columns(counts), (_COPY.name, copies)])
+
+
+def _without_equal_packs(ours: Relation, theirs: Relation, forms: Sequence[Column]) -> Relation:
+    """The rows of both sides, less those that cancel out before they are unpacked."""
+    packs = Packs.of((ours, theirs), forms)
+    if not packs.members:
+        return SetOperation("UNION ALL", ours, theirs)
+    keys, sides = (
+        [*packs.members, *(form for form in forms if not packs.holds(form))],
+        map(packs.packed, (ours, theirs)),
+    )
+    if _has_no_equal_rows(ours, forms) and _has_no_equal_rows(theirs, forms):
+        rest = _unmatched(next(sides), next(sides), keys)
+    else:
+        rest = _cancelled(SetOperation("UNION ALL", *sides), keys)
+    return packs.unpacked(rest, stored_fields(ours))
+
+
+def _has_no_equal_rows(rows: Relation, forms: Sequence[Column]) -> bool:
+    return any(column in forms and field.unique and not field.nullable for column, field in stored_fields(rows).items())
+
+
+def _cancelled(rows: Relation, forms: Sequence[Column]) -> Relation:
+    # A warehouse may group doubles in its own way: whatever it fails to cancel is paired, and found equal, later.
+    keys = [(form.name, call("stored", [form], form.type) if form.type.is_float else form) for form in forms]
+    carried = [_least(column.name, column) for column in rows.outputs if column not in (*forms, _SURPLUS)]
+    counts = group(rows, keys, [*carried, (_SURPLUS.name, Aggregate("sum", (_SURPLUS,), BIGINT))])
+    return select(counts, where=[call("<>", [_SURPLUS, Literal(0, BIGINT)], BOOLEAN)])
+
+
+def _unmatched(ours: Relation, theirs: Relation, keys: Sequence[Column]) -> Relation:
+    """Where neither side repeats a row. A join holds only one of them in memory, and is faster than a grouping."""
+
+    def of_both(column: Column) -> list[Expression]:
+        return [replace(column, side="left"), replace(column, side="right")]
+
+    both = join("full", ours, theirs, [call("<=>", of_both(key), BOOLEAN) for key in keys])
+    values = [(column.name, call("coalesce", of_both(column), column.type)) for column in ours.outputs]
+    return select(both, values, [any_of(map(is_null, of_both(_SURPLUS)))])
 
 
 def _paired(rows: Relation, columns: Sequence[_Compared]) -> Group:

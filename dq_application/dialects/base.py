@@ -20,7 +20,8 @@ from dq_application.algebra.expressions import (
     columns_in,
 )
 from dq_application.algebra.relations import Field, Group, Join, Relation, Row, Scan, Select, SetOperation, Staged
-from dq_application.algebra.types import INTEGER_BITS, Kind, Type
+from dq_application.algebra.types import INTEGER_BITS, TEXT, Kind, Type
+from dq_application.algebra.wire import PACK_MARK, PACK_SEPARATOR, PACKED_MARK, PACKED_NULL
 from dq_application.errors import UnsupportedError
 
 Scope = dict[Column, tuple[str, Field]]
@@ -220,6 +221,21 @@ class Dialect:
         (value,) = node.args
         sql = self.stored(value, scope) if value.type.kind is Kind.DECIMAL else self.expression(value, scope)
         return self.encodings.get(value.type.kind, "{}").replace("{}", sql)
+
+    def _write_packed(self, node: Call, scope: Scope) -> str:
+        parts = [self.text(PACK_SEPARATOR)]
+        for value in node.args:
+            sql = self._in_a_pack(value, scope)
+            if value.type.kind is Kind.TEXT:
+                sql = f"REPLACE({sql}, {self.text(PACK_MARK)}, {self.text(PACKED_MARK)})"
+            is_nullable = not isinstance(value, Column) or scope[value][1].nullable
+            parts.append(f"COALESCE({sql}, {self.text(PACKED_NULL)})" if is_nullable else sql)
+        return f"CONCAT_WS({', '.join(parts)})"
+
+    def _in_a_pack(self, value: Expression, scope: Scope) -> str:
+        """Its wire value, as text."""
+        sql = self.expression(Call("encode", (value,), value.type.wire), scope)
+        return sql if value.type.wire == TEXT else f"CAST({sql} AS {self.type_name(TEXT)})"
 
     def _write_abs(self, node: Call, scope: Scope) -> str:
         sql = self.from_template(node, scope)

@@ -6,7 +6,7 @@ import re
 from typing import ClassVar
 
 from dq_application.algebra.expressions import Aggregate, Call, Column, Expression, Literal, Window, rewrite, walk
-from dq_application.algebra.relations import Group, Relation, Select
+from dq_application.algebra.relations import Relation, Select
 from dq_application.algebra.spellings import RESPELLED_TIME
 from dq_application.algebra.types import (
     BIGINT,
@@ -21,7 +21,7 @@ from dq_application.algebra.types import (
     decimal,
 )
 from dq_application.dialects.base import Scope, constant
-from dq_application.dialects.engine import EngineDialect, is_by_fingerprint
+from dq_application.dialects.engine import EngineDialect
 from dq_application.errors import UnsupportedError
 from dq_application.sql.time_patterns import TimePattern
 
@@ -72,7 +72,6 @@ class DuckDbDialect(EngineDialect):
     aggregates: ClassVar[dict[str, str]] = {
         **EngineDialect.aggregates,
         "percentile": "QUANTILE_CONT",
-        "bit_or": "BIT_OR",
     }
     encodings: ClassVar[dict[Kind, str]] = {
         **dict.fromkeys((Kind.NULL, Kind.DECIMAL, Kind.DATE, Kind.TIMESTAMP), _AS_TEXT),
@@ -111,23 +110,10 @@ class DuckDbDialect(EngineDialect):
         "unix_seconds": "CAST(FLOOR(EPOCH({0})) AS BIGINT)",
         "to_unix_timestamp": "(EPOCH_US({0}) // 1000000)",
         "timestamp_seconds": "TO_TIMESTAMP({0})",
-        "fingerprint": "CAST(HASH({all}) >> 1 AS BIGINT)",
-        "word_of": "(COALESCE({0}, 0) >> 6)",
-        "bit_of": "(CAST(1 AS UBIGINT) << CAST(COALESCE({0}, 0) & 63 AS UBIGINT))",
-        "bit_count": "BIT_COUNT({0})",
     }
 
     def query(self, relation: Relation) -> str:
-        if isinstance(relation, Group) and is_by_fingerprint(relation):
-            return self._repeated_fingerprints(relation)
         return super().query(_decoded_before_windows(relation) if isinstance(relation, Select) else relation)
-
-    def _repeated_fingerprints(self, groups: Group) -> str:
-        """Nearly all differ, and only the others are wanted. Sorting finds those sooner than a hash table does."""
-        ((key, _),), ((size, _),) = groups.keys, groups.aggregates
-        hashes = super().query(Select(groups.source, groups.keys, groups.where))
-        neighbours = f"SELECT {key}, LAG({key}) OVER (ORDER BY {key}) AS previous FROM ({hashes})"
-        return f"SELECT {key}, COUNT(*) + 1 AS {size} FROM ({neighbours}) WHERE {key} = previous GROUP BY 1"
 
     def text(self, value: str) -> str:
         pieces = [EngineDialect.text(self, piece) for piece in value.split("\0")]
@@ -175,6 +161,11 @@ class DuckDbDialect(EngineDialect):
         return f"CASE WHEN {is_intricate} THEN {self._in_python(node, scope)} ELSE {node.op.upper()}({value}) END"
 
     _write_upper = _write_lower
+
+    def _write_fingerprint(self, node: Call, scope: Scope) -> str:
+        keys = ", ".join(self.arguments(node, scope))
+        is_its_own = len(node.args) == 1 and node.args[0].type.is_integer
+        return f"CAST({f'COALESCE({keys}, 0)' if is_its_own else f'HASH({keys}) >> 1'} AS BIGINT)"
 
     def _write_concat(self, node: Call, scope: Scope) -> str:
         return f"({' || '.join(self.arguments(node, scope))})"

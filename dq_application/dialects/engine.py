@@ -6,20 +6,14 @@ import re
 from typing import Any, ClassVar
 
 from dq_application.algebra.expressions import Call, Window
-from dq_application.algebra.relations import Group
 from dq_application.algebra.types import TEXT, Kind, Type
-from dq_application.algebra.wire import ZERO_DATE
+from dq_application.algebra.wire import PACK_MARK, PACK_SEPARATOR, PACKED_MARK, PACKED_NULL, ZERO_DATE
 from dq_application.dialects.base import SPREADS, Dialect, Scope, constant
 
 OWN_ERROR = "dq: "
 """Marks the errors that our own SQL raises, whose text holds no row values."""
 
 _OVER_WINDOWS = ("lag", "lead", "row_number", "rank", "dense_rank", "first_value", "last_value")
-
-
-def is_by_fingerprint(groups: Group) -> bool:
-    """The planner's search for hashes that repeat."""
-    return [getattr(key, "op", "") for _, key in groups.keys] == ["fingerprint"]
 
 
 class EngineDialect(Dialect):
@@ -69,6 +63,11 @@ class EngineDialect(Dialect):
         text = f"REPLACE({wire}, '{ZERO_DATE}', '0001-01-01')" if node.type.is_time else wire
         complaint = f"the column {column} holds a value that is not a valid {node.type}"
         return self._or_error(f"TRY_CAST({text} AS {self.type_name(node.type)})", wire, complaint)
+
+    def _write_unpacked(self, node: Call, scope: Scope) -> str:
+        pack, place = self.arguments(node, scope)
+        part = f"NULLIF(SPLIT_PART({pack}, {self.text(PACK_SEPARATOR)}, {place}), {self.text(PACKED_NULL)})"
+        return f"REPLACE({part}, {self.text(PACKED_MARK)}, {self.text(PACK_MARK)})"
 
     def _write_converted_or_error(self, node: Call, scope: Scope) -> str:
         converted, original = (self.expression(arg, scope) for arg in node.args[:2])

@@ -80,7 +80,6 @@ class MySqlDialect(DatabaseDialect):
     }
     templates: ClassVar[dict[str, str]] = {
         **DatabaseDialect.templates,
-        "length": "CHAR_LENGTH({0})",
         "concat": "CONCAT({all})",
         "like": "({0} COLLATE utf8mb4_bin LIKE {1})",
         "plain_like": "({0} LIKE {1})",
@@ -173,8 +172,9 @@ class MySqlDialect(DatabaseDialect):
         return super().time_literal(value, type_)
 
     def comparable(self, node: Expression, scope: Scope) -> str:
-        sql = self.expression(node, scope)
-        return f"CAST({sql} AS BINARY)" if node.type.kind is Kind.TEXT and not isinstance(node, Literal) else sql
+        if node.type.kind is Kind.TEXT and not isinstance(node, Literal):
+            return f"CAST({self._in_unicode(node, scope)} AS BINARY)"
+        return self.expression(node, scope)
 
     def key(self, node: Expression, scope: Scope) -> str:
         if node.type.kind in (Kind.TEXT, Kind.BINARY) and _longest(node, scope) > _LONGEST_KEY:
@@ -199,6 +199,19 @@ class MySqlDialect(DatabaseDialect):
             return _UNICODE.replace("{}", self.stored(value, scope))
         return super()._write_encode(node, scope)
 
+    def _in_unicode(self, text: Expression, scope: Scope) -> str:
+        """In a collation that may not mix with another's. Converting costs time even where it changes nothing."""
+        is_stored_so = isinstance(text, Column) and scope[text][1].collation.startswith("utf8mb4")
+        return self.stored(text, scope) if is_stored_so else self.expression(text, scope)
+
+    def _in_a_pack(self, value: Expression, scope: Scope) -> str:
+        if value.type.kind is Kind.TEXT:
+            return f"{self._in_unicode(value, scope)} COLLATE utf8mb4_bin"
+        return super()._in_a_pack(value, scope) if value.type == types.INSTANT else self.expression(value, scope)
+
+    def _write_length(self, node: Call, scope: Scope) -> str:
+        return f"CHAR_LENGTH({self._in_unicode(node.args[0], scope)})"
+
     def _write_is_null(self, node: Call, scope: Scope) -> str:
         # In a WHERE, IS NULL also finds the zero date of a NOT NULL column.
         (value,) = node.args
@@ -220,7 +233,7 @@ class MySqlDialect(DatabaseDialect):
         translated = translate(pattern, PCRE)
         if backtracking_steps(pattern, _longest(value, scope)) > _SAFE_REGEX_STEPS:
             raise UnsupportedError("a regular expression that could reach the server's match limit")
-        return f"({self.expression(value, scope)} COLLATE utf8mb4_bin REGEXP {self.text(translated)})"
+        return f"({self._in_unicode(value, scope)} COLLATE utf8mb4_bin REGEXP {self.text(translated)})"
 
 
 def _longest(node: Expression, scope: Scope) -> int:
@@ -255,4 +268,6 @@ def _field(column: Sequence[Any], enforced: bool, has_one_key: bool) -> Field:
         length=length,
         collation=(collation or "") if is_text else "",
         declared=declared,
+        # Long text could pass max_allowed_packet, and a fraction of a second keeps its trailing zeros.
+        is_packable=bool(length) or type_.is_exact or (type_.is_time and not any(sizes)),
     )

@@ -122,7 +122,7 @@ class PostgresDialect(DatabaseDialect):
         return Scan(
             table,
             sql,
-            tuple(_field(row[3:]) for row in rows),
+            tuple(_field(row[3:], self.is_unicode) for row in rows),
             self.database,
             own_filter,
             estimate if estimate > 0 else None,
@@ -166,6 +166,16 @@ class PostgresDialect(DatabaseDialect):
             return f"CAST({self.expression(value, scope)} AS DOUBLE PRECISION)"
         return super()._write_cast(node, scope)
 
+    def _in_a_pack(self, value: Expression, scope: Scope) -> str:
+        return f'{super()._in_a_pack(value, scope)} COLLATE "C"'
+
+    def _write_comparison(self, node: Call, scope: Scope) -> str:
+        sql, (left, right) = super()._write_comparison(node, scope), node.args
+        if node.op == ">" and isinstance(left, Call) and left.op == "length" and isinstance(right, Literal):
+            # The bytes are known without reading the text, and there are no more characters than those.
+            return f"(OCTET_LENGTH({self.expression(left.args[0], scope)}) > {self.expression(right, scope)} AND {sql})"
+        return sql
+
     def _write_concat(self, node: Call, scope: Scope) -> str:
         return f"({' || '.join(self.comparable(arg, scope) for arg in node.args)})"
 
@@ -175,7 +185,7 @@ class PostgresDialect(DatabaseDialect):
         return f"({self.comparable(node.args[0], scope)} ~ {self.text(translate(constant(node.args[1]), POSTGRES))})"
 
 
-def _field(row: Sequence[Any]) -> Field:
+def _field(row: Sequence[Any], is_unicode: bool) -> Field:
     name, declared, collation, not_null, unique = row
     base, sizes = re.sub(r"\(.*\)", "", declared), list(map(int, re.findall(r"-?[0-9]+", declared)))
     type_, read = (_TYPES[base], "{}") if base in _TYPES else (types.TEXT, _AS_TEXT)
@@ -192,4 +202,5 @@ def _field(row: Sequence[Any]) -> Field:
         unique=bool(int(unique)) and (read == "{}" or is_text or base == "uuid"),
         collation=collation if is_text else "",
         declared=declared,
+        is_packable=is_unicode and (type_ == types.TEXT or (read == "{}" and (type_.is_exact or type_.is_time))),
     )

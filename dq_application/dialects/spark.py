@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from datetime import tzinfo
 from typing import ClassVar
 
 from dq_application.algebra.expressions import Call
-from dq_application.algebra.relations import Group, Relation, Select
 from dq_application.algebra.spellings import RESPELLED_TIME
 from dq_application.algebra.types import Kind
 from dq_application.dialects.base import Scope, constant
-from dq_application.dialects.engine import EngineDialect, is_by_fingerprint
+from dq_application.dialects.engine import EngineDialect
 from dq_application.dialects.spark_spellings import respelled_sql
 
-_FEWEST_HASH_TABLES = 64  # small ones stay in the processor's cache
 _AS_TEXT = "CAST({} AS STRING)"
 BITMAPS = {
     "word_of": "SHIFTRIGHT(COALESCE({0}, 0L), 6)",
@@ -58,19 +55,6 @@ class SparkDialect(EngineDialect):
         "fingerprint": "XXHASH64({all})",
         **BITMAPS,
     }
-
-    def __init__(self, zone: tzinfo, shuffle_partitions: int = 0) -> None:
-        super().__init__(zone)
-        self._partitions = max(shuffle_partitions, _FEWEST_HASH_TABLES)
-
-    def query(self, relation: Relation) -> str:
-        if not isinstance(relation, Group) or not is_by_fingerprint(relation):
-            return super().query(relation)
-        # Nearly all hashes differ, so grouping them before the shuffle, as Spark would, is work lost.
-        ((key, _),), ((size, _),) = relation.keys, relation.aggregates
-        hashes = super().query(Select(relation.source, relation.keys, relation.where))
-        shuffled = f"SELECT /*+ REPARTITION({self._partitions}, {key}) */ * FROM ({hashes})"
-        return f"SELECT {key}, COUNT(*) AS {size} FROM ({shuffled}) GROUP BY 1"
 
     def text(self, value: str) -> str:
         return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -32,6 +32,8 @@ from dq_application.sources.files.tables import FileTable, PartitionFilter
 class Engine(ABC):
     name: ClassVar[str]
     runs_any_sql: ClassVar[bool] = False
+    uses_bitmaps: ClassVar[bool] = False
+    """They are its fastest way to find the integers that repeat."""
     dialect: EngineDialect
     _scratch: Path | None = None
     _scratch_lock = Lock()
@@ -76,6 +78,10 @@ class Engine(ABC):
     @abstractmethod
     def keep(self, name: str, sql: str, is_cheap: bool) -> int | None:
         """Says how many rows there are, if that is known by now."""
+
+    @abstractmethod
+    def keep_repeats(self, name: str, sql: str, column: str) -> int | None:
+        """As `keep`, but only the numbers that repeat in the query's one column."""
 
     @abstractmethod
     def ask(self, sql: str) -> list[tuple[Any, ...]]: ...

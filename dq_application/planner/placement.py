@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from dq_application.algebra.building import in_subqueries, rebuilt, restated, select, substitution, wrapped_value
-from dq_application.algebra.expressions import Call, Column, Expression, Literal, Subquery, call, columns_in, has
+from dq_application.algebra.expressions import (
+    TRUE,
+    Call,
+    Column,
+    Expression,
+    Literal,
+    Subquery,
+    call,
+    columns_in,
+    has,
+    rewrite,
+)
 from dq_application.algebra.relations import Group, Join, Relation, Scan, Select, Staged
 from dq_application.algebra.types import INT, TEXT
 from dq_application.dialects.database import DatabaseDialect
@@ -39,11 +50,11 @@ def fetch_only(plan: Plan, dialect_of: DialectOf) -> None:
 
 @dataclass
 class _Stream:
-    """The rows of one table and filter, with the columns that any query wants of them."""
+    """The rows of one table and filter, with the columns and packs that any query wants of them."""
 
     name: str
     step: Fetch
-    columns: list[Column] = field(default_factory=list)
+    columns: list[Expression] = field(default_factory=list)
 
 
 @dataclass
@@ -74,7 +85,7 @@ class _Placer:
         """Rows that come to the engine anyway are filtered there."""
         if isinstance(side, Select) and isinstance(side.source, Scan):
             whole = self.streams.get((side.source, frozenset(), None))
-            if whole and set(columns_in(*side.expressions)) <= set(whole.columns):
+            if whole and set(_sent_values(side.expressions)) <= set(whole.columns):
                 return self._streamed(side, side.source, (), _COLUMNS_WANTED)
         return self.in_engine(side)
 
@@ -141,13 +152,13 @@ class _Placer:
     def _grouped_there(self, query: Group, scan: Scan) -> Relation:
         if query not in self.groupings:
             step = Fetch(Select(query, _encoded(query.outputs)), _EXACT, database=scan.database)
-            self.groupings[query] = _decoded(self.plan.add("groups", step).name, query.outputs, query.outputs)
+            self.groupings[query] = _decoded(self.plan.add("groups", step), query.outputs)
         return self.groupings[query]
 
     def _streamed(self, query: Select | Group, scan: Scan, sent: tuple[Expression, ...], reason: str) -> Relation:
         can_stop = isinstance(query, Select) and not query.where and replace(query, limit=None).is_plain
         limit = query.limit if isinstance(query, Select) and can_stop else None
-        key, columns = (scan, frozenset(sent), limit), columns_in(*query.expressions)
+        key, columns = (scan, frozenset(sent), limit), list(dict.fromkeys(_sent_values(query.expressions)))
         if key in self.streams:
             self.streams[key].step.shared |= not set(columns) <= set(self.streams[key].columns)
         else:
@@ -156,7 +167,15 @@ class _Placer:
         stream = self.streams[key]
         stream.columns += [column for column in columns if column not in stream.columns]
         stream.step.relation = Select(scan, _encoded(stream.columns or [Literal(1, INT)]), sent, limit=limit)
-        return restated(query, _decoded(stream.name, columns, stream.columns), self._subqueries)
+        wires = dict(zip(stream.columns, stream.step.relation.outputs))
+
+        def arrived(node: Expression) -> Expression | None:
+            if isinstance(node, Column):
+                return _decoded_value(wires[node], node)
+            return _whole(wires[node]) if _is_pack(node) else None
+
+        rows = Staged(stream.name, tuple(wires.values()))
+        return restated(query, rows, lambda value: self._subqueries(rewrite(value, arrived)))
 
 
 def _may_share_a_stream(query: Select | Group) -> bool:
@@ -187,10 +206,26 @@ def _encoded(values: Iterable[Expression]) -> tuple[tuple[str, Expression], ...]
     return tuple((f"c{number}", wrapped_value("encode", value)) for number, value in enumerate(values))
 
 
-def _decoded(step: str, wanted: Iterable[Column], fetched: Iterable[Column]) -> Relation:
-    wires = {column: Column(f"c{number}", column.type.wire) for number, column in enumerate(fetched)}
-    values = [(column.name, _decoded_value(wires[column], column)) for column in wanted]
-    return select(Staged(step, tuple(wires.values())), values)
+def _is_pack(value: Expression) -> bool:
+    return isinstance(value, Call) and value.op == "packed"
+
+
+def _sent_values(expressions: Iterable[Expression]) -> Iterator[Expression]:
+    for value in expressions:
+        if isinstance(value, Column) or _is_pack(value):
+            yield value
+        else:
+            yield from _sent_values(getattr(value, "args", ()))
+
+
+def _whole(pack: Column) -> Expression:
+    """MySQL gives NULL, and only warns, for a text that is too long to send."""
+    complaint = Literal("a row is longer than the database's max_allowed_packet", TEXT)
+    return Call("converted_or_error", (pack, TRUE, complaint), TEXT)
+
+
+def _decoded(rows: Staged, columns: Iterable[Column]) -> Relation:
+    return select(rows, [(column.name, _decoded_value(wire, column)) for wire, column in zip(rows.outputs, columns)])
 
 
 def _decoded_value(wire: Column, column: Column) -> Expression:

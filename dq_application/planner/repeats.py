@@ -2,40 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import cast
 
 from dq_application.algebra.building import group, rebuilt, restated, select
 from dq_application.algebra.expressions import COUNT_ROWS, Aggregate, Call, Column, Expression, Literal, Subquery
-from dq_application.algebra.relations import Group, Relation, Scan, Select
+from dq_application.algebra.relations import Group, Relation, Scan, Select, Staged
 from dq_application.algebra.types import BIGINT, BOOLEAN, INT, TEXT
 from dq_application.planner.constraints import repeat_count
-from dq_application.planner.steps import Keep, Plan
+from dq_application.planner.steps import Fetch, Keep, KeepRepeats, Plan
 from dq_application.planner.warehouses import Warehouses
 
+# Below these sizes of files and of fetches, one more query costs more than it saves.
 FEWEST_BYTES = 128 << 20
-"""In smaller files, one more query costs more than it saves."""
+FEWEST_ROWS = 500_000
 
 _BUCKET, _ROWS, _BITS = (Column(name, BIGINT) for name in ("bucket", "size", "bits"))
 
 
-def narrow_repeats(plan: Plan, warehouses: Warehouses) -> None:
-    """For tables that the engine reads by itself or a warehouse holds, which are cheap to read twice."""
+def narrow_in_warehouses(plan: Plan, warehouses: Warehouses) -> None:
+    """A warehouse keeps no suspects between statements, and would shuffle every row to join them."""
 
-    @cache
-    def narrowed(groups: Group) -> Relation:
-        scan = groups.source
-        if not isinstance(scan, Scan) or not _has_plain_keys(groups):
-            return rebuilt(groups, search)
-        if scan.database:
-            guarded = _unless_all_differ(groups)
-            return guarded if warehouses.takes(guarded) else groups
-        is_small = scan.stored_bytes is not None and scan.stored_bytes < FEWEST_BYTES
-        return groups if is_small or scan.is_text else _among_suspects(plan, groups)
+    def unless_all_differ(groups: Group) -> Group:
+        if not isinstance(groups.source, Scan) or not groups.source.database or not _has_one_integer_key(groups):
+            return groups
+        suspects = Subquery(group(_suspect_words(groups)[1], (), [(_ROWS.name, COUNT_ROWS)]), BIGINT)
+        guarded = replace(groups, where=(*groups.where, Call(">", (suspects, Literal(0, BIGINT)), BOOLEAN)))
+        return guarded if warehouses.takes(guarded) else groups
+
+    _narrow(plan, unless_all_differ)
+
+
+def narrow_in_engine(plan: Plan, uses_bitmaps: bool) -> None:
+    """For rows that are cheap to read twice: those of files and, once placed, those that were fetched."""
+
+    def is_large(rows: Relation) -> bool:
+        if isinstance(rows, Scan):
+            is_small = rows.stored_bytes is not None and rows.stored_bytes < FEWEST_BYTES
+            return not (rows.database or rows.is_text or is_small)
+        step = plan.steps[rows.name] if isinstance(rows, Staged) else None
+        return isinstance(step, Fetch) and (step.most_rows or 0) >= FEWEST_ROWS
+
+    def among_suspects(groups: Group) -> Group:
+        if not is_large(groups.source):
+            return groups
+        if uses_bitmaps and _has_one_integer_key(groups):
+            bucket, words = _suspect_words(groups)
+            step = Keep(words, "finds the few runs of 64 numbers that have a repeat")
+        else:
+            bucket = Call("fingerprint", tuple(key for _, key in groups.keys), BIGINT)
+            hashes = select(groups.source, [(_BUCKET.name, bucket)], groups.where)
+            step = KeepRepeats(hashes, "finds the few of these hashes that repeat")
+        is_suspect = Call("in_query", (bucket, Subquery(select(plan.add("suspects", step)), BIGINT)), BOOLEAN)
+        return replace(groups, where=(*groups.where, is_suspect))
+
+    _narrow(plan, among_suspects)
+
+
+def _narrow(plan: Plan, narrowed: Callable[[Group], Group]) -> None:
+    once = cache(narrowed)
 
     def search(relation: Relation) -> Relation:
-        if isinstance(relation, (Select, Group)) and isinstance(relation.source, Group) and repeat_count(relation):
-            return restated(relation, narrowed(relation.source))
+        groups = relation.source if isinstance(relation, (Select, Group)) and repeat_count(relation) else None
+        if isinstance(groups, Group) and isinstance(groups.source, (Scan, Staged)) and _has_plain_keys(groups):
+            return restated(cast("Select | Group", relation), once(groups))
         return rebuilt(relation, search)
 
     plan.rewrite(search)
@@ -46,27 +78,14 @@ def _has_plain_keys(groups: Group) -> bool:
     return bool(groups.keys) and all(key.type.is_exact or key.type == TEXT for _, key in groups.keys)
 
 
-def _among_suspects(plan: Plan, groups: Group) -> Group:
-    bucket, buckets = _suspects(groups)
-    suspects = plan.add("suspects", Keep(buckets, "finds the few hashes, or runs of 64 numbers, that may repeat"))
-    is_suspect = Call("in_query", (bucket, Subquery(select(suspects), BIGINT)), BOOLEAN)
-    return replace(groups, where=(*groups.where, is_suspect))
+def _has_one_integer_key(groups: Group) -> bool:
+    return len(groups.keys) == 1 and groups.keys[0][1].type.is_integer
 
 
-def _unless_all_differ(groups: Group) -> Group:
-    """A warehouse keeps no suspects between statements, and would shuffle every row to join them."""
-    suspects = Subquery(group(_suspects(groups)[1], (), [(_ROWS.name, COUNT_ROWS)]), BIGINT)
-    return replace(groups, where=(*groups.where, Call(">", (suspects, Literal(0, BIGINT)), BOOLEAN)))
-
-
-def _suspects(groups: Group) -> tuple[Expression, Relation]:
-    """A row's bucket, which equal keys share, and the buckets whose rows are not known to be all different."""
+def _suspect_words(groups: Group) -> tuple[Expression, Relation]:
+    """The run of 64 numbers that a row's key is in, and the runs that have more rows than different keys."""
     keys = tuple(key for _, key in groups.keys)
-    aggregates = [(_ROWS.name, COUNT_ROWS)]
-    bucket = Call("fingerprint", keys, BIGINT)
-    different: Expression = Literal(1, INT)
-    if len(keys) == 1 and keys[0].type.is_integer:
-        bucket, different = Call("word_of", keys, BIGINT), Call("bit_count", (_BITS,), INT)
-        aggregates.append((_BITS.name, Aggregate("bit_or", (Call("bit_of", keys, BIGINT),), BIGINT)))
-    buckets = group(groups.source, [(_BUCKET.name, bucket)], aggregates, groups.where)
-    return bucket, select(buckets, [(_BUCKET.name, _BUCKET)], [Call(">", (_ROWS, different), BOOLEAN)])
+    word, bits = Call("word_of", keys, BIGINT), Aggregate("bit_or", (Call("bit_of", keys, BIGINT),), BIGINT)
+    words = group(groups.source, [(_BUCKET.name, word)], [(_ROWS.name, COUNT_ROWS), (_BITS.name, bits)], groups.where)
+    has_repeat = Call(">", (_ROWS, Call("bit_count", (_BITS,), INT)), BOOLEAN)
+    return word, select(words, [(_BUCKET.name, _BUCKET)], [has_repeat])

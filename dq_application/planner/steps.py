@@ -57,6 +57,10 @@ class Keep(Step):
     """Holds rows in the engine for several later steps."""
 
 
+class KeepRepeats(Keep):
+    """Of its one column of numbers, none NULL, it holds only those that repeat, each once."""
+
+
 @dataclass(eq=False)
 class Export(Step):
     """Writes files. Other steps read how many rows it wrote, as the column WRITTEN."""

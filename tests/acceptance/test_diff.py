@@ -114,6 +114,43 @@ def test_the_counts_are_those_of_two_multisets(embedded, mariadb, postgres):
     }
 
 
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_no_text_can_pass_for_a_separator_or_null_in_a_packed_row(project, mariadb, postgres, key):
+    texts = [None, "", "~", "~,", "~N", "~_", "~~", ",", "N", "a~,b", "~__", "É😀 "]
+    chance = random.Random(3)
+    ours, theirs = ([(number, *chance.choices(texts, k=2), 0.5) for number in range(600)] for _ in range(2))
+    ours += [
+        (600, "a~,b", "c", 0.5),
+        (601, "a", "c", 0.5),
+        *((700 + n, text, text, None) for n, text in enumerate(texts)),
+    ]
+    theirs += [(600, "a", "b~,c", 0.5), (601, "a", "c", 0.25), *ours[-len(texts) :]]
+    mariadb.create("t", f"id INT {key}, a VARCHAR(8) COLLATE utf8mb4_unicode_ci, b TEXT, rate DOUBLE", ours)
+    postgres.create("u", f"id INT {key}, a TEXT, b VARCHAR(8), rate FLOAT8", theirs)
+
+    check = project.check(suite(diff()), on=mariadb, against=postgres)
+
+    shown = ("id", "source_a", "source_b", "target_a", "target_b")
+    assert sorted(tuple(row[name] for name in shown) for row in bad_rows(check)) == sorted(
+        (str(our[0]), *(text or "" for text in (*our[1:3], *their[1:3])))
+        for our, their in zip(ours, theirs, strict=True)
+        if our != their
+    )
+    assert ["CONCAT_WS" in each.sql for each in check.statements if "://" in each.place] == [True, True]
+
+
+def test_packed_rows_that_are_spelled_differently_are_still_equal(project, mariadb, postgres):
+    more = "".join(f", n{number} INT" for number in range(120))
+    row = (1, "2024-03-14", "2024-03-14 09:30:00.5", "2024-03-14 09:30:00", "-0.50", "é", *range(120))
+    rows = [row, (2, *row[1:])]
+    columns = "id BIGINT PRIMARY KEY, day DATE, exact {}(3), plain {}, amount DECIMAL(8,2), name CHAR(4)"
+    mariadb.create("t", f"{columns.format('DATETIME', 'DATETIME')} CHARACTER SET latin1{more}", rows)
+    mariadb.execute("ALTER TABLE t MODIFY n7 MEDIUMINT(5) ZEROFILL")
+    postgres.create("u", columns.format("TIMESTAMP", "TIMESTAMP") + more, [rows[0], (*rows[1][:-1], None)])
+
+    assert changes(project.check(suite(diff()), on=mariadb, against=postgres)) == [("2", "n119")]
+
+
 def test_types_may_differ_between_databases(project, mariadb, postgres):
     project.config["timezone"] = "Asia/Shanghai"
     same = ("10.50", "ab  ", "2024-03-14 09:30:00", "2024-03-14", 1, 0.1, b"\x00\xff")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dq_application.algebra.relations import Scan
 from dq_application.dialects.duckdb import PYTHON_FUNCTION, DuckDbDialect
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
     from dq_application.engines.embedded.budget import Budget
     from dq_application.engines.embedded.callback import Callback
+
+T = TypeVar("T")
 
 
 class EmbeddedEngine(Engine):
@@ -84,7 +86,22 @@ class EmbeddedEngine(Engine):
     def keep(self, name: str, sql: str, is_cheap: bool) -> None:
         self.ask(f"CREATE TEMPORARY {'VIEW' if is_cheap else 'TABLE'} {name} AS {sql}")
 
+    def keep_repeats(self, name: str, sql: str, column: str) -> int | None:
+        from dq_application.engines.embedded.repeats import BYTES_FOR_A_NUMBER, repeated
+
+        ((count,),) = self.ask(f"SELECT COUNT(*) FROM ({sql})")
+        if count * BYTES_FOR_A_NUMBER > self.budget.duckdb // 2:
+            neighbours = f"SELECT {column}, LAG({column}) OVER (ORDER BY {column}) AS previous FROM ({sql})"
+            self.keep(name, f"SELECT DISTINCT {column} FROM ({neighbours}) WHERE {column} = previous", is_cheap=False)
+            return None
+        repeats = repeated(self._run(sql, lambda query: self._duckdb.sql(query).fetchnumpy())[column])
+        self._duckdb.register(name, {column: repeats})
+        return len(repeats)
+
     def ask(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._run(sql, lambda query: self._duckdb.execute(query).fetchall())
+
+    def _run(self, sql: str, fetch: Callable[[str], T]) -> T:
         import duckdb
 
         if PYTHON_FUNCTION in sql and self._callback is None:
@@ -92,13 +109,13 @@ class EmbeddedEngine(Engine):
 
             self._callback = Callback(self._duckdb, self.dialect.zone)
         try:
-            return self._duckdb.execute(self._files.on_tidy_copies(sql)).fetchall()
+            return fetch(self._files.on_tidy_copies(sql))
         except duckdb.OutOfMemoryException as error:
             is_disk = "max_temp_directory_size" in str(error)
             raise (UnavailableError(no_room("it is full")) if is_disk else self.budget.shortage()) from None
         except duckdb.Error as error:
             if csv_complaint(str(error)) and self._files.tidy(sql):
-                return self.ask(sql)
+                return self._run(sql, fetch)
             raise (self._callback and self._callback.take_fault()) or self._failure(str(error), sql) from None
         except RuntimeError as error:
             raise error.__cause__ or error from None  # DuckDB wraps a KeyboardInterrupt

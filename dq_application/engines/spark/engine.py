@@ -37,10 +37,12 @@ from dq_application.sources.files.tables import FileTable
 
 T = TypeVar("T")
 
+_FEWEST_HASH_TABLES = 64  # small ones stay in the processor's cache
+
 
 class SparkEngine(Engine):
     name = "spark"
-    runs_any_sql = True
+    runs_any_sql = uses_bitmaps = True
 
     def __init__(self, job: Job, jars: Sequence[str]) -> None:
         zone_of(job.settings)  # refuse a wrong one before the long start
@@ -51,8 +53,7 @@ class SparkEngine(Engine):
         from dq_application.sources.databases.jdbc import JdbcDrivers
 
         zone = zone_of({TIME_ZONE_SETTING: self._session.conf.get(TIME_ZONE_SETTING)})
-        partitions = self._session.conf.get("spark.sql.shuffle.partitions")
-        self.dialect = SparkDialect(zone, int(partitions) if partitions.isdecimal() else 0)
+        self.dialect = SparkDialect(zone)
         self._session.conf.set(TIME_ZONE_SETTING, zone_name(self.dialect.zone))
         self._jvm, self._drivers = self._session._jvm, JdbcDrivers(self._session, jars)
         self._jvm.java.lang.Thread.currentThread().setContextClassLoader(self._drivers.loader)
@@ -127,6 +128,13 @@ class SparkEngine(Engine):
         frame, rows = self._run(sql, self._held)
         frame.createOrReplaceTempView(name)
         return rows
+
+    def keep_repeats(self, name: str, sql: str, column: str) -> int:
+        """Nearly all differ, so grouping them before the shuffle, as Spark would, is work lost."""
+        usual = self._session.conf.get("spark.sql.shuffle.partitions")
+        partitions = max(int(usual) if usual.isdecimal() else 0, _FEWEST_HASH_TABLES)
+        shuffled = f"SELECT /*+ REPARTITION({partitions}, {column}) */ * FROM ({sql})"
+        return self.keep(name, f"SELECT {column} FROM ({shuffled}) GROUP BY 1 HAVING COUNT(*) > 1", is_cheap=False)
 
     def ask(self, sql: str) -> list[tuple[Any, ...]]:
         return self._run(sql, lambda frame: list(map(tuple, frame.collect())))
