@@ -6,7 +6,7 @@ EXTRAS :=
 PYTHON_VERSION :=
 PLATFORM :=
 
-.PHONY: help demo test test-services lint bench wheelhouse
+.PHONY: help demo test test-services lint bench survey wheelhouse
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/  make \1\t\2/p' Makefile
@@ -28,6 +28,9 @@ lint: .venv/has-dev ## Check style, types and the direction of imports
 
 bench: .venv/has-dev ## Time dq beside its peers: ROWS="F1 F2" picks rows, ARGS="--help" lists the options
 	@$(BIN)/python -m benchmarks $(ROWS) $(ARGS)
+
+survey: .venv/has-dev ## Time every rule and command on each kind of source: ARGS="--help" lists the options
+	@$(BIN)/python -m benchmarks.survey $(ARGS)
 
 wheelhouse: | $(BIN)/pip ## Collect wheels for an offline worker: EXTRAS=hive,spark PYTHON_VERSION=3.14 PLATFORM=manylinux_2_28_aarch64
 	@$(BIN)/pip install --quiet --disable-pip-version-check packaging

@@ -27,7 +27,7 @@ class Orders:
         return yaml.safe_load(SUITE.read_text())
 
 
-# Ten columns of each: its type, its values by the row's hash `h`, and its two checks.
+# For each kind of column: its type, its values by the row's hash `h`, and its two checks.
 _FAMILIES = {
     "code": (
         "VARCHAR(16)",
@@ -59,13 +59,20 @@ _FAMILIES = {
 
 @dataclass(frozen=True)
 class WideOrders:
-    """50 columns with no index, and 100 checks, of which 10 are `unique`."""
+    """By default 50 columns with no index, and 100 checks, of which 10 are `unique`."""
 
     kind: str
     rows: int
+    sets: int = 10
+    """Each is five columns and ten checks."""
 
-    _columns = tuple((f"{name}_{number}", *family) for name, family in _FAMILIES.items() for number in range(10))
-    columns = ", ".join(f"{name} {type_}" for name, type_, *_ in _columns)
+    @property
+    def _columns(self):
+        return [(f"{name}_{number}", *family) for name, family in _FAMILIES.items() for number in range(self.sets)]
+
+    @property
+    def columns(self):
+        return ", ".join(f"{name} {type_}" for name, type_, *_ in self._columns)
 
     def query(self, scale):
         values = (
@@ -77,3 +84,33 @@ class WideOrders:
     def suite(self):
         checks = [{**check, "column": name} for name, _, _, checks in self._columns for check in checks]
         return {"datasource": "shop", "table": "orders", "checks": checks}
+
+
+@dataclass(frozen=True)
+class Messages:
+    """No index, text and sparse keys, a skewed column, long text, and phone numbers of which 90% are bad."""
+
+    kind: str
+    rows: int
+    where: str = "true"
+
+    columns = """token VARCHAR(32), serial BIGINT, tenant VARCHAR(16), body TEXT, phone VARCHAR(16),
+        quantity VARCHAR(12), stamp VARCHAR(19), price DECIMAL(12,2), score DOUBLE PRECISION,
+        sent_at DATETIME, seen_at DATETIME, day DATE"""
+
+    def query(self, scale):
+        rows = round(self.rows * scale)
+        return f"""SELECT * FROM (SELECT
+            md5((i - (i % 9973 = 1)::INT)::VARCHAR) AS token,
+            (hash(i, 1) >> 1)::BIGINT AS serial,
+            CASE WHEN hash(i, 2) % 10 < 8 THEN '主站' ELSE 't' || hash(i, 3) % 4999 END AS tenant,
+            '正文 ' || repeat(token, (1 + hash(i, 4) % 8 + (i % 100 = 0)::INT * 100)::INT) AS body,
+            CASE WHEN i % 10 = 0 THEN '1' ELSE '+86 ' END || (3000000000 + hash(i, 5) % 999999999) AS phone,
+            CASE WHEN i % 500 = 0 THEN 'many' ELSE (hash(i, 6) % 9000)::VARCHAR END AS quantity,
+            strftime(TIMESTAMP '2024-03-01' + to_seconds(i * 2592000 // {rows}), '%Y-%m-%d %H:%M:%S') AS stamp,
+            (hash(i, 7) % 900100 / 100)::DECIMAL(12, 2) AS price,
+            CASE WHEN i % 50 > 0 THEN hash(i, 8) % 100000 / 8 END AS score,
+            stamp::TIMESTAMP AS sent_at,
+            sent_at + to_seconds((hash(i, 9) % 910)::INT) AS seen_at,
+            sent_at::DATE AS day
+        FROM range({rows}) t(i)) WHERE {self.where}"""

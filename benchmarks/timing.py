@@ -60,7 +60,7 @@ def race(contestants, runs, same_work=True):
     # Memory is sampled during the warm-up, because watching would take a share of the timed runs' processors.
     warm_ups, answers = {}, {}
     for each in contestants:
-        warm_ups[each] = run_watched(each.command(), **_options(each))
+        warm_ups[each] = run_watched(each.command(), **process_options(each))
         answers[each] = each.answer(warm_ups[each])
 
     def confirm(contestant, found):
@@ -74,7 +74,7 @@ def race(contestants, runs, same_work=True):
     seconds = {each: [] for each in contestants}
     for _ in range(runs):
         for contestant in contestants:
-            command, options = contestant.command(), _options(contestant)
+            command, options = contestant.command(), process_options(contestant)
             start = time.perf_counter()
             done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
             seconds[contestant].append(time.perf_counter() - start)
@@ -85,6 +85,6 @@ def race(contestants, runs, same_work=True):
     ]
 
 
-def _options(contestant):
+def process_options(contestant):
     # With bytecode allowed, the warm-up compiles whatever an installer did not.
     return {"cwd": contestant.folder, "env": os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | contestant.environment}

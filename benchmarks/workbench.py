@@ -10,13 +10,15 @@ from pathlib import Path
 import duckdb
 from pyarrow.parquet import ParquetWriter
 
+from dq_application.job.database import Database
+from tests.support.databases import ScratchDatabase
 from tests.support.servers import start_mariadb, start_postgres
 
 SERVER_CACHE = "6144M"  # holds every table, so that no run waits for the disk
 
 
 @dataclass(frozen=True)
-class ParquetFolder:
+class FileFolder:
     file: Path
 
     @property
@@ -50,7 +52,7 @@ class Workbench:
         """A database or a folder that holds it as `orders`."""
         if table not in self._loaded:
             print(f"  loading {round(table.rows * self.scale):,} rows into {table.kind}", file=sys.stderr)
-            self._loaded[table] = self._write_parquet(table) if table.kind == "parquet" else self._load(table)
+            self._loaded[table] = getattr(self, f"_write_{table.kind}", self._load)(table)
         return self._loaded[table]
 
     def _write_parquet(self, table):
@@ -62,7 +64,20 @@ class Workbench:
         with ParquetWriter(file, batches.schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
-        return ParquetFolder(file)
+        return FileFolder(file)
+
+    def _write_csv(self, table):
+        file = self.new_folder() / "orders.csv"
+        duckdb.execute(f"COPY ({table.query(self.scale)}) TO '{file}'")
+        return FileFolder(file)
+
+    def _write_sqlite(self, table):
+        database = self.stack.enter_context(ScratchDatabase(Database("sqlite", str(self.new_folder() / "shop.db"))))
+        rows = duckdb.sql(f"SELECT COLUMNS(*)::VARCHAR FROM ({table.query(self.scale)})").fetchall()
+        database.execute("BEGIN")
+        database.create("orders", table.columns, rows)
+        database.execute("COMMIT")
+        return database
 
     def _load(self, table):
         file, database = self.new_folder() / "orders.tsv", self.new_database(table.kind)

@@ -15,6 +15,7 @@ from dq_application.job.document import parse_job
 from dq_application.job.report import Report
 from dq_application.job.report_file import report_text
 from dq_application.signals import interrupt_on_signals
+from dq_application.startup import tune_process
 
 FAILED, WRONG_ARGUMENT = 1, 255
 
@@ -71,6 +72,7 @@ def _complain(message: str, status: int) -> int:
 
 
 def run_as_process(default_engine: str = "auto") -> NoReturn:
+    tune_process()
     signals = interrupt_on_signals()
     try:
         sys.exit(main(sys.argv[1:], default_engine))

@@ -1,13 +1,12 @@
 """A task form as DolphinScheduler runs it: its plugin's SQL, in one Spark application for the one check."""
 
 import json
-import sys
 from itertools import count
 from pathlib import Path
 
 from benchmarks.timing import Answer
 from tests.support.forms import ACCURACY, NULL, REGEX, UNIQUENESS
-from tests.support.programs import find_jdbc_drivers, find_spark
+from tests.support.programs import find_jdbc_drivers, find_spark_3
 from tests.support.project import parts, read_csv
 from tests.support.upstream_tables import HISTORY, RESULTS, create_upstream_tables
 
@@ -29,10 +28,11 @@ class LiteralSpark:
 
     def __init__(self, workbench, task, tables):
         self.folder = workbench.new_folder()
+        self._home, python = find_spark_3()  # as DolphinScheduler's module needs, and it starts sooner than Spark 4
         self.environment = {
-            "SPARK_HOME": str(find_spark()),
+            "SPARK_HOME": str(self._home),
             "SPARK_LOCAL_IP": "127.0.0.1",
-            "PYSPARK_PYTHON": sys.executable,
+            "PYSPARK_PYTHON": str(python),
         }
         self._task, self._attempts = task, count(1)
         self._sources = [workbench.place_of(orders).database for orders in tables]
@@ -55,7 +55,7 @@ class LiteralSpark:
             "file_writers": {"bad_items": errors},
         }
         return [
-            find_spark() / "bin" / "spark-submit",
+            self._home / "bin" / "spark-submit",
             *("--master", "local[2]"),
             *("--driver-memory", "2g"),  # what a form gives an executor by default
             *("--driver-class-path", ":".join(map(str, find_jdbc_drivers()))),

@@ -1,13 +1,15 @@
 """How the process starts and ends. A scheduler acts on the exit status, so 0 and 1 come only from verdicts."""
 
-import gc
+import atexit
 import logging
+import os
 import sys
 from typing import NoReturn
 
 import click
 
 from dq_application.signals import interrupt_on_signals
+from dq_application.startup import tune_process
 from dq_task.cli.commands import dq
 from dq_task.cli.streams import complain, prepare_streams
 from dq_task.crashes import describe_crash
@@ -18,8 +20,9 @@ _WRONG_INPUT, _COULD_NOT_RUN = 2, 3
 
 
 def main() -> NoReturn:
-    # Start-up makes many objects and frees few: looking for garbage among them is time lost.
-    gc.set_threshold(500_000)
+    tune_process()
+    statuses: list[int] = []
+    atexit.register(_leave_at_once, statuses)  # the first to be registered is the last to run
     prepare_streams()
     signals = interrupt_on_signals()
     handler = logging.StreamHandler()
@@ -28,8 +31,16 @@ def main() -> NoReturn:
     logging.getLogger("dq_task").setLevel(logging.INFO)
 
     status = invoke(sys.argv[1:])
-    gc.freeze()  # spares a last collection on the way out
-    sys.exit(signals[0] if signals else status)
+    statuses.append(signals[0] if signals else status)
+    sys.exit(statuses[0])
+
+
+def _leave_at_once(statuses: list[int]) -> None:
+    """Taking the modules apart would add a twentieth to a small run."""
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(statuses[0])
 
 
 def invoke(arguments: list[str]) -> int:

@@ -25,10 +25,10 @@ VERDICTS = [("failed", 2), ("passed", 0), ("passed", 3.75)]
 EMPTY_COURIERS = ["2,,2.00", '3,"",0.25']
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+@pytest.fixture(scope="module", params=[False, True], ids=["latest", "Spark 3.5"])
+def cluster(tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("standalone")
-    with skip_if_missing(), pytest.MonkeyPatch.context() as patch, start_standalone(folder) as cluster:
+    with skip_if_missing(), pytest.MonkeyPatch.context() as patch, start_standalone(folder, request.param) as cluster:
         for name, value in {**cluster.environment, "XDG_CACHE_HOME": str(folder)}.items():
             patch.setenv(name, value)
         yield cluster

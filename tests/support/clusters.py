@@ -12,7 +12,7 @@ from pathlib import Path
 
 import requests
 
-from tests.support.programs import find_spark
+from tests.support.programs import find_spark, find_spark_3
 from tests.support.servers import HOST, STARTUP_SECONDS, free_port
 
 APPLICATION_ID = "application_1710400000000_0042"
@@ -76,18 +76,17 @@ class Standalone:
 
 
 @contextmanager
-def start_standalone(folder):
-    """DQ_TEST_SPARK_HOME names another Spark than the installed one, and DQ_TEST_SPARK_PYTHON the Python for it."""
-    home, port, page_port = Path(os.environ.get("DQ_TEST_SPARK_HOME") or find_spark()), free_port(), free_port()
+def start_standalone(folder, is_old=False):
     venv.create(folder / "python", symlinks=True)
-    python = os.environ.get("DQ_TEST_SPARK_PYTHON") or str(folder / "python/bin/python")
+    home, python = find_spark_3() if is_old else (find_spark(), folder / "python/bin/python")
+    port, page_port = free_port(), free_port()
     environment = {
         "SPARK_HOME": str(home),
         "SPARK_LOCAL_IP": HOST,
         "SPARK_SCALA_VERSION": next(home.glob("jars/scala-library-*")).name.split("-")[2].rpartition(".")[0][:4],
         "SPARK_DAEMON_MEMORY": "256m",
         "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
-        **dict.fromkeys(("PYSPARK_PYTHON", "PYSPARK_DRIVER_PYTHON"), python),
+        **dict.fromkeys(("PYSPARK_PYTHON", "PYSPARK_DRIVER_PYTHON"), str(python)),
     }
     cluster = Standalone(f"spark://{HOST}:{port}", f"http://{HOST}:{page_port}", home, environment)
     daemons = {

@@ -4,7 +4,7 @@ import importlib.util
 import os
 import shutil
 import subprocess
-import venv
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import pytest
 
 JAVA_LIBRARIES = Path("/usr/share/java")
 CONDA_PROGRAMS = Path(os.environ.get("DQ_TEST_PROGRAMS") or Path.home() / ".cache/dq-test-programs")
+SPARK_3 = "3.5.10"
 JDBC_DRIVERS = {
     "mariadb-java-client.jar": "libmariadb-java",
     "postgresql.jar": "libpostgresql-jdbc-java",
@@ -44,19 +45,19 @@ def find_program(name, package):
 
 def conda_program(package):
     """The prefix that holds a conda-forge package, such as `trino-server=434`, which is installed on first use."""
-    prefix = CONDA_PROGRAMS / package.partition("=")[0]
-    if not any(prefix.glob(f"conda-meta/{prefix.name}-*.json")):
+    prefix = CONDA_PROGRAMS / package.replace("=", "-")
+    if not any(prefix.glob(f"conda-meta/{package.partition('=')[0]}-*.json")):
         if not shutil.which("micromamba"):
             raise MissingProgramError(package, advice="put micromamba on the PATH, and the tests will fetch it")
         subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True)
     return prefix
 
 
-def python_program(requirement):
+def python_program(requirement, python=sys.executable):
     """The venv that holds a program from PyPI, such as `apache-airflow==3.4.1`, which is installed on first use."""
     prefix = CONDA_PROGRAMS / requirement.replace("==", "-")
     if not (prefix / "installed").exists():
-        venv.create(prefix, clear=True, with_pip=True)
+        subprocess.run([python, "-m", "venv", "--clear", prefix], check=True)
         subprocess.run([prefix / "bin/pip", "install", "--quiet", requirement], check=True)
         (prefix / "installed").touch()
     return prefix
@@ -67,6 +68,13 @@ def find_spark():
     if not os.environ.get("JAVA_HOME"):
         find_program("java", "default-jre-headless")
     return Path(importlib.util.find_spec("pyspark").origin).parent
+
+
+def find_spark_3():
+    """Its folder, and a bare Python for it: both as old as many clusters have. It cannot run on dq's own Python."""
+    find_spark()
+    python = conda_program("python=3.9") / "bin/python"
+    return next(python_program(f"pyspark=={SPARK_3}", python).glob("lib/*/site-packages/pyspark")), python
 
 
 def find_jdbc_drivers():

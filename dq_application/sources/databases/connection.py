@@ -37,6 +37,11 @@ class Connection(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    @property
+    def is_encrypted(self) -> bool:
+        """Known only where a bulk reader has to match it."""
+        return False
+
     def ask(self, sql: str) -> list[tuple[Any, ...]]:
         return self.send(sql).rows
 

@@ -80,12 +80,12 @@ class MySqlConnection(DriverConnection):
     def open(self, read_only: bool) -> Any:
         import pymysql
 
+        from dq_application.sources.databases.pymysql_login import QuickLogin
+
         self.errors = pymysql.Error
         arguments = pymysql_arguments(self.database)
         # The read timeout covers a server that accepts the connection and then says nothing.
-        native = pymysql.connect(
-            **arguments, autocommit=True, connect_timeout=CONNECT_SECONDS, read_timeout=CONNECT_SECONDS
-        )
+        native = QuickLogin(**arguments, autocommit=True, connect_timeout=CONNECT_SECONDS, read_timeout=CONNECT_SECONDS)
         native._read_timeout = None  # type: ignore[attr-defined]
         return native
 

@@ -37,6 +37,8 @@ class Source:
         self.limits = limits or Limits()
         self.timeout = Timeout(database)
         """Settled at the first login. A writer's session has none."""
+        self.is_encrypted = False
+        """As its first login was."""
         self._turns, self._busy = Semaphore(self.limits.connections), 0
         self._idle: list[Connection] = []
         self._stoppers: list[Callable[[], None]] = []
@@ -52,6 +54,7 @@ class Source:
         if isinstance(dialect, GenericDialect):
             dialect.quoted, dialect.find_columns = connection.quoted, self._find_columns
         self._idle.append(self._prepared(connection, dialect))
+        self.is_encrypted = connection.is_encrypted
         if self._read_only:
             self.timeout = Timeout.agreed(connection, dialect, self.limits.statement_timeout)
             connection.limit_time(self.timeout.seconds)

@@ -6,6 +6,8 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -113,7 +115,8 @@ def _through_connectorx(source: Source, url: str, sql: str, schema: Schema, path
         sys.executable,
         *["-I"] * sys.flags.isolated,  # PYTHONHOME may be meant for another Python
         "-c",
-        f"import runpy, sys; sys.path[:] = {sys.path!r}; runpy.run_path({str(script)!r}, run_name='__main__')",
+        f"import runpy, sys; sys.path[:] = {sys.path!r}; sys.modules['numpy'] = None;"  # Arrow starts sooner without it
+        f"runpy.run_path({str(script)!r}, run_name='__main__')",
     ]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
 
@@ -122,7 +125,12 @@ def _through_connectorx(source: Source, url: str, sql: str, schema: Schema, path
             _kill_query(source, mark)
 
         with source.stopping_with(stop):
-            complaint, _ = reader.communicate(json.dumps(request).encode())
+            assert reader.stdin
+            with suppress(BrokenPipeError), reader.stdin as requests:
+                requests.write(json.dumps(request).encode())
+            reader.stdin = None
+            import_module("pyarrow")  # while there is nothing else to do
+            complaint, _ = reader.communicate()
             if reader.returncode:
                 message, code = json.loads(complaint or '["the bulk reader ended without an answer", "08"]')
                 raise query_failure(source.database, sql, message, code)
@@ -140,9 +148,7 @@ def _connectorx_url(source: Source) -> str:
     if "ssl_cert" in arguments:
         return ""
     options = {"socket": arguments["unix_socket"]} if "unix_socket" in arguments else {"prefer_socket": "false"}
-    with source.connection() as connection:
-        assert isinstance(connection, MySqlConnection)
-        options["ssl-mode"] = "required" if connection.is_encrypted else "disabled"
+    options["ssl-mode"] = "required" if source.is_encrypted else "disabled"
     if arguments.get("ssl_verify_cert"):
         options["ssl-mode"] = "verify_identity" if arguments["ssl_verify_identity"] else "verify_ca"
         options |= {"ssl-ca": arguments["ssl_ca"]} if "ssl_ca" in arguments else {}

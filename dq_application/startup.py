@@ -1,0 +1,13 @@
+"""Settings for a process that is all ours. A program that calls dq from Python keeps its own."""
+
+from __future__ import annotations
+
+import gc
+import os
+
+
+def tune_process() -> None:
+    # Start-up makes many objects and frees few: looking for garbage among them is time lost.
+    gc.set_threshold(500_000)
+    # NumPy's threads for linear algebra would spin on every core as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
