@@ -12,7 +12,7 @@ import dq_task
 from benchmarks.contestants.dq import Dq
 from benchmarks.contestants.dq_shim import DqShim
 from benchmarks.tables import Messages, WideOrders
-from benchmarks.timing import Answer, AnswersDifferError, process_options
+from benchmarks.timing import Answer, process_options
 from benchmarks.workbench import open_workbench
 from tests.support import forms
 from tests.support.project import DQ
@@ -43,7 +43,7 @@ CHECKS = {
     "unique, long text": {"column": "body"},
     "unique_count": {"column": "token", **ANY},
     "distinct_count": {"column": "token", **ANY},
-    "histogram": {"column": "tenant"},
+    "histogram": {"column": "tenant", **ANY},
     **{rule: {"column": "body", **ANY} for rule in ("min_length", "max_length", "avg_length")},
     **{rule: {"column": "price", **ANY} for rule in ("min", "max", "sum", "avg", "median", "stddev", "variance")},
     "percentile": {"column": "score", "percent": 95, **ANY},
@@ -141,9 +141,9 @@ def _timed(command, contestant):
     seconds = time.perf_counter() - start
     if done.returncode not in (0, 1):
         raise RuntimeError(f"{command} gave no verdict:\n{done.stdout}{done.stderr}")
-    if command[1] not in ("run", "task.sh"):
-        return seconds, None
-    return seconds, Answer([value or 0 for value in contestant.answer(done).actual_values])
+    if command[1] == "run":
+        return seconds, Answer([check["actual"] or 0 for check in json.loads(done.stdout)["checks"]])
+    return seconds, contestant.answer(done) if isinstance(contestant, DqShim) else None
 
 
 def main():
@@ -154,18 +154,16 @@ def main():
     options = parser.parse_args()
     print("| Seconds |", " | ".join(options.sources), "|\n|" + " --- |" * (len(options.sources) + 1))
     with open_workbench(1) as workbench:
-        survey = Survey(workbench, options.rows)
+        survey, faults = Survey(workbench, options.rows), []
         for way, (work, names) in WORKS.items():
             for name in (each for each in names if f"{way}:{each}".startswith((*options.works,) or "")):
                 times, answers = zip(*(work(survey, name, kind) for kind in options.sources), strict=True)
                 print(f"| {way}:{name} |", *(f"{each:.2f} |" if each else "|" for each in times), flush=True)
                 first, *others = [*filter(None, answers)] or [None]
                 if not all(map(first.agrees_with, others) if first else ()):
-                    raise AnswersDifferError(f"The answers to {name} differ: {', '.join(map(str, answers))}")
+                    faults.append(f"The answers to {name} differ: {'; '.join(map(str, answers))}")
+    sys.exit("\n".join(faults) or None)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except AnswersDifferError as error:
-        sys.exit(str(error))
+    main()

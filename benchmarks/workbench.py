@@ -82,6 +82,8 @@ class Workbench:
     def _load(self, table):
         file, database = self.new_folder() / "orders.tsv", self.new_database(table.kind)
         duckdb.execute(rf"COPY ({table.query(self.scale)}) TO '{file}' (DELIMITER '\t', HEADER false, NULL '\N')")
+        if database.kind == "mysql":  # else it refuses 200 columns, for what they might hold
+            database.execute("SET innodb_strict_mode = OFF")
         database.create("orders", table.columns)
         if database.kind == "mysql":
             database.execute("LOAD DATA LOCAL INFILE %s INTO TABLE orders", str(file))

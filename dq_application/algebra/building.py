@@ -113,7 +113,7 @@ def rebuilt(relation: Relation, change: Callable[[Relation], Relation]) -> Relat
 
 
 def in_subqueries(expression: Expression, change: Callable[[Relation], Relation]) -> Expression:
-    if not has(Subquery, expression):
+    if isinstance(expression, Column) or not has(Subquery, expression):
         return expression
     return rewrite(
         expression, lambda node: Subquery(change(node.relation), node.type) if isinstance(node, Subquery) else None
@@ -121,7 +121,10 @@ def in_subqueries(expression: Expression, change: Callable[[Relation], Relation]
 
 
 def substitution(values: dict[Column, Expression]) -> Callable[[Expression], Expression]:
-    return lambda expression: rewrite(expression, lambda node: values.get(node) if isinstance(node, Column) else None)
+    def value_of(node: Expression) -> Expression | None:
+        return values.get(node) if isinstance(node, Column) else None
+
+    return lambda node: values.get(node, node) if isinstance(node, Column) else rewrite(node, value_of)
 
 
 def _opened(
@@ -131,7 +134,7 @@ def _opened(
     values: dict[Column, Expression] = {}
     inner: tuple[Expression, ...] = ()
     if isinstance(source, Select) and source.is_plain:
-        values = {Column(name, value.type): value for name, value in source.columns}
+        values = {column: value for column, (_, value) in zip(source.outputs, source.columns)}
         inner, source = source.where, source.source
     elif (row := _single_row(source)) is not None:
         values = {column: Literal(value, column.type) for column, value in zip(source.outputs, row)}

@@ -21,6 +21,9 @@ class Column:
     side: str = ""
     """Over a join: `left` or `right`."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # much quicker than with its type, and nearly as telling
+
 
 @dataclass(frozen=True)
 class Literal:
@@ -33,6 +36,7 @@ class Call:
     """`op` is Spark's name for a function or operator, or one of the planner's own:
 
     encode, decode: to and from the wire type. display: as error rows show it. stored: a column untouched.
+    packed, unpacked: several columns as one text, and the wire value at a place in that.
     as_printed: the double that has a float's digits.
     respelled: a cast of a file's text, given the style in which it is written and the name of its column.
     converted_or_error: a conversion, given also its input and the complaint if that alone is not NULL.
@@ -101,7 +105,11 @@ def columns_in(*expressions: Expression) -> list[Column]:
 
 
 def has(kinds: type | tuple[type, ...], *expressions: Expression) -> bool:
-    return any(isinstance(node, kinds) for node in walk(*expressions))
+    # A wide table makes this the planner's busiest loop.
+    for node in expressions:
+        if isinstance(node, kinds) or (type(node) is not Column and has(kinds, *getattr(node, "args", ()))):
+            return True
+    return False
 
 
 def key_equality(term: Expression) -> Call | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Union
 
 from dq_application.algebra.expressions import Aggregate, Column, Expression, Order, Subquery, Window, has, walk
@@ -57,7 +58,7 @@ class Scan:
     is_text: bool = False
     """Each pass over it parses every column."""
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Column, ...]:
         return tuple(Column(field.name, field.type) for field in self.fields)
 
@@ -88,7 +89,7 @@ class Select:
     kept_as: str = ""
     """Why the planner should work out its rows once, for all that read them."""
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Column, ...]:
         return _outputs(self.columns)
 
@@ -96,7 +97,7 @@ class Select:
     def expressions(self) -> tuple[Expression, ...]:
         return (*(value for _, value in self.columns), *self.where, *(key for key, _ in self.order_by))
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Each row comes from one row of the source, whatever the others hold."""
         is_whole = self.limit is None and not self.order_by and not self.kept_as
@@ -112,7 +113,7 @@ class Group:
     aggregates: tuple[tuple[str, Aggregate], ...]
     where: tuple[Expression, ...] = ()
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Column, ...]:
         return _outputs((*self.keys, *self.aggregates))
 
@@ -163,7 +164,7 @@ def descendants(relation: Relation) -> Iterator[Relation]:
     elif isinstance(relation, (Join, SetOperation)):
         yield from descendants(relation.left)
         yield from descendants(relation.right)
-    if isinstance(relation, (Select, Group, Join)):
+    if isinstance(relation, (Select, Group, Join)) and has(Subquery, *relation.expressions):
         for node in walk(*relation.expressions):
             if isinstance(node, Subquery):
                 yield from descendants(node.relation)

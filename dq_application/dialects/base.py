@@ -58,6 +58,7 @@ class Dialect:
 
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
+        self._scopes: dict[tuple[Scan, str], Scope] = {}
 
     def identifier(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
@@ -97,11 +98,13 @@ class Dialect:
         return f"{select} LIMIT {rows}"
 
     def scope_of(self, scan: Scan, alias: str = "") -> Scope:
-        prefix = f"{alias}." if alias else ""
-        return {
-            Column(field.name, field.type): (field.computed or prefix + self.identifier(field.name), field)
-            for field in scan.fields
-        }
+        if (scan, alias) not in self._scopes:
+            prefix = f"{alias}." if alias else ""
+            self._scopes[scan, alias] = {
+                column: (field.computed or prefix + self.identifier(field.name), field)
+                for column, field in zip(scan.outputs, scan.fields)
+            }
+        return self._scopes[scan, alias]
 
     def expression(self, node: Expression, scope: Scope) -> str:
         if isinstance(node, Column):

@@ -228,6 +228,9 @@ class DuckDbDialect(EngineDialect):
             return self._instant(f"CAST({value} AS TIMESTAMP)")
         if source == INSTANT:
             return f"CAST(CAST({value} AS TIMESTAMP) AS {name})"
+        if source == DOUBLE and target == TEXT:
+            is_plain = f"{value} = 0 OR (ABS({value}) >= 1e-3 AND ABS({value}) < 1e7)"  # Java gives others an exponent
+            return f"CASE WHEN {is_plain} THEN CAST({value} AS VARCHAR) ELSE {self._in_python(node, scope)} END"
         if source.is_float and target.kind in (Kind.TEXT, Kind.DECIMAL):
             return self._in_python(node, scope)
         if source.kind is Kind.DECIMAL and target == TEXT and source.scale > 6:

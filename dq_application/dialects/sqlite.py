@@ -17,6 +17,7 @@ _AS_TEXT = "CAST({} AS TEXT)"
 _IS_INTEGER = "typeof({}) = 'integer'"
 _IS_NUMBER = "typeof({}) IN ('integer', 'real')"
 _IS_DATE = "date({}, '+0 days') IS CAST({} AS TEXT)"
+_IS_PLAIN_CLOCK = "datetime({}, '+0 days') IS CAST({} AS TEXT)"
 _IS_CLOCK = (
     "{} NOT GLOB '??????????*[^0-9:. T]*'"
     " AND datetime(substr({}, 1, 19), '+0 days') IS replace(substr({}, 1, 19), 'T', ' ')"
@@ -48,15 +49,8 @@ class SqliteDialect(DatabaseDialect):
         if name is None:
             raise MissingTableError(self.database, table, tables)
         columns = ask(f"SELECT name, upper(type) FROM pragma_table_xinfo({self.text(name)}) WHERE hidden <> 1")
-        trials = [(column, *trial) for column, declared in columns for trial in _candidates(declared)]
-        tests = [
-            f"MIN(({{}} IS NULL OR {test}) IS 1)".replace("{}", self.identifier(column)) for column, _, test in trials
-        ]
         sql = self.identifier(name)
-        (verdicts,) = ask(f"SELECT {', '.join(tests)} FROM {sql}") if tests else [[]]
-        found = {
-            column: type_ for (column, type_, _), fits in reversed(list(zip(trials, verdicts))) if str(fits) != "0"
-        }
+        found = self._types_in(ask, sql, {column: _candidates(declared) for column, declared in columns})
         fields = tuple(
             Field(column, found[column], declared=declared)
             if column in found
@@ -64,6 +58,18 @@ class SqliteDialect(DatabaseDialect):
             for column, declared in columns
         )
         return Scan(table, sql, fields, self.database, own_filter)
+
+    def _types_in(self, ask: Ask, table: str, candidates: dict[str, list[tuple[Type, str]]]) -> dict[str, Type]:
+        """Each column's first type that fits. One pass settles a table that holds what it declares."""
+        found: dict[str, Type] = {}
+        while trials := {column: rest.pop(0) for column, rest in candidates.items() if rest and column not in found}:
+            tests = (
+                f"COUNT(CASE WHEN {test} OR {{}} IS NULL THEN NULL ELSE 1 END)".replace("{}", self.identifier(column))
+                for column, (_, test) in trials.items()
+            )
+            (misfits,) = ask(f"SELECT {', '.join(tests)} FROM {table}")
+            found |= {column: trials[column][0] for column, count in zip(trials, misfits) if not int(count)}
+        return found
 
     def float_literal(self, value: float, type_: Type) -> str:
         return repr(value)
@@ -95,7 +101,7 @@ def _candidates(declared: str) -> list[tuple[Type, str]]:
     if _is_text(declared):
         return []
     if "TIME" in declared:
-        return [(types.TIMESTAMP, f"{_IS_CLOCK} OR {_IS_DATE}"), (types.BIGINT, _IS_INTEGER)]
+        return [(types.TIMESTAMP, f"{_IS_PLAIN_CLOCK} OR {_IS_CLOCK} OR {_IS_DATE}"), (types.BIGINT, _IS_INTEGER)]
     if "DATE" in declared:
         return [(types.DATE, _IS_DATE), (types.BIGINT, _IS_INTEGER)]
     if "BOOL" in declared:
@@ -105,6 +111,7 @@ def _candidates(declared: str) -> list[tuple[Type, str]]:
     if sizes := re.fullmatch(r"(?:DECIMAL|NUMERIC) ?\( ?(\d+) ?, ?(\d+) ?\)", declared):
         exact = types.decimal(int(sizes[1]), int(sizes[2]))
         whole_digits = min(exact.precision, 15) - exact.scale
-        fits = f"{_IS_NUMBER} AND round({{}}, {exact.scale}) = {{}} AND abs({{}}) < 1e{whole_digits}"
+        unit = f"1e{exact.scale}"  # rounding to a place after the point is many times slower
+        fits = f"{_IS_NUMBER} AND round({{}} * {unit}) / {unit} = {{}} AND abs({{}}) < 1e{whole_digits}"
         return [(exact, fits), (types.BIGINT, _IS_INTEGER), (types.DOUBLE, _IS_NUMBER)]
     return [(types.BIGINT, _IS_INTEGER), (types.DOUBLE, _IS_NUMBER)]

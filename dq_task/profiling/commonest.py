@@ -14,6 +14,7 @@ from dq_task.rules.column_types import as_text
 from dq_task.rules.trees import call, case, column, compare, count, is_null, literal, negate
 
 MOST_VALUES = 30
+_MANY_VALUES = 10_000
 MOST_CELLS = 10_000_000
 """The engine counts them, so that this is also the most that a warehouse has to send."""
 
@@ -24,12 +25,16 @@ class Commonest:
     rows: int
     """How many are looked at."""
     is_sample: bool
+    varied: tuple[int, ...]
+    """The places of the columns with so many values that one seen once is not worth ranking."""
 
     @classmethod
     def of(cls, columns: Sequence[ColumnProfile], rows: int) -> Commonest:
-        names = tuple(each.name for each in columns if _has_common_values(each))
+        columns = list(filter(_has_common_values, columns))
+        names = tuple(each.name for each in columns)
+        varied = tuple(place for place, each in enumerate(columns) if (each.distinct or 0) > _MANY_VALUES)
         most_rows = MOST_CELLS // max(1, len(names))
-        return cls(names, min(rows, most_rows), rows > most_rows)
+        return cls(names, min(rows, most_rows), rows > most_rows, varied)
 
     def query(self, view: str) -> exp.Expr:
         texts = (as_text(column(name)).as_(f"cell_{place}") for place, name in enumerate(self.names))
@@ -44,7 +49,8 @@ class Commonest:
         sizes = select(place, value, count().as_("size"), source=cells.subquery("cells"), where=negate(is_null(value)))
         order = exp.Order(expressions=[size.desc(False), value.asc()])
         rank = exp.Window(this=call("ROW_NUMBER"), partition_by=[place.copy()], order=order).as_("rank")
-        ranked = select(exp.Star(), rank, source=sizes.group_by(place, value).subquery("sizes"))
+        is_lone = exp.and_(compare(size, "=", literal(1)), place.isin(*self.varied)) if self.varied else exp.false()
+        ranked = select(exp.Star(), rank, source=sizes.group_by(place, value).subquery("sizes"), where=negate(is_lone))
         is_common = compare(column("rank"), "<=", literal(MOST_VALUES))
         start = start_of(value).as_("start")
         return select(place, column("rank"), start, size, source=ranked.subquery("ranked"), where=is_common)
