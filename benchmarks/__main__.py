@@ -44,9 +44,8 @@ def main():
         for name in options.rows or ROWS:
             row = ROWS[name]
             print(f"{name}: {row.work}", file=sys.stderr)
-            timings[name] = race(
-                [contestant(workbench) for contestant in (row.ours, row.peer)], options.runs, row.same_work
-            )
+            runs = 1 if row.most_megabytes else options.runs  # its target is no time
+            timings[name] = race([contestant(workbench) for contestant in (row.ours, row.peer)], runs, row.same_work)
             print(" ", report.line(name, *timings[name]), file=sys.stderr)
         print(report.table(timings), report.conditions(workbench, options.runs), sep="\n\n")
 

@@ -22,6 +22,8 @@ from dq_application.sources.databases.source import Source
 
 Values = Sequence[tuple[Any, ...]]
 
+_ROWS_READ_AT_ONCE = 50_000
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -62,7 +64,7 @@ class Execution:
         pools = {database: ThreadPoolExecutor(self._source_of(database).limits.connections) for database in databases}
         try:
             started = self._start(pools)
-            if any(step.database is None for name, step in self._steps.items() if name in self._sql):
+            if any(map(_is_slow_fetch, self._steps.values())):
                 with suppress(ApplicationError):  # the first query will meet it too
                     self._engine.warm_up()
             for name, step in self._steps.items():
@@ -103,7 +105,8 @@ class Execution:
             if started is None:
                 return self._in_engine(name, step, self._with_known_rows(step.relation))
             if isinstance(step, Fetch):
-                started.result()()
+                if started.result()() == 0:
+                    self._empty.add(name)
                 return []
             return _decoded(step.relation, started.result())
         except ApplicationError as error:
@@ -125,7 +128,7 @@ class Execution:
             is_skipped = step.writer.omit_empty and is_empty(relation)
             return [(0 if is_skipped else self._engine.export(dialect.query(relation), step.writer),)]
         if isinstance(step, Keep):
-            if self._keep(name, step, relation) == 0:
+            if is_empty(relation) or self._keep(name, step, relation) == 0:
                 self._empty.add(name)
             return []
         if isinstance(relation, Row):
@@ -159,6 +162,11 @@ class Execution:
             return self._engine.dialect.query(step.relation)
         relation = wrapped("encode", step.relation) if isinstance(step, Compute) else step.relation
         return self._source_of(step.database).dialect.query(relation)
+
+
+def _is_slow_fetch(step: Step) -> bool:
+    """A quick one is waited for, since it may find no rows, and leave the engine with nothing to do."""
+    return isinstance(step, Fetch) and (step.most_rows is None or step.most_rows > _ROWS_READ_AT_ONCE)
 
 
 def _decoded(relation: Relation, rows: Values) -> Values:

@@ -69,8 +69,8 @@ class Engine(ABC):
         """Raises UnsupportedError."""
 
     @abstractmethod
-    def fetch(self, name: str, step: Fetch, source: Source, sql: str, readers: int) -> Callable[[], None]:
-        """Called beside other work. What it returns is called in turn, and makes the rows visible as `name`."""
+    def fetch(self, name: str, step: Fetch, source: Source, sql: str, readers: int) -> Callable[[], int | None]:
+        """Called beside other work. What it returns, called in turn, makes the rows visible as `name` or gives 0."""
 
     def warm_up(self) -> None:  # noqa: B027 (an engine may be ready from the start)
         """Get ready for queries, while the databases are at work."""

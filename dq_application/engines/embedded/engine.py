@@ -58,7 +58,7 @@ class EmbeddedEngine(Engine):
     def scan_of(self, table: FileTable, file_format: str, options: Mapping[str, str]) -> Scan:
         return self._files.describe(table, file_format, options)
 
-    def fetch(self, name: str, step: Fetch, source: Source, sql: str, readers: int) -> Callable[[], None]:
+    def fetch(self, name: str, step: Fetch, source: Source, sql: str, readers: int) -> Callable[[], int | None]:
         from dq_application.sources.databases.spool import spool
 
         path = self.scratch / f"{name}.arrow"
@@ -78,6 +78,8 @@ class EmbeddedEngine(Engine):
 
             self._duckdb.register(name, ArrowFile(path))
 
+        if lists and lists[0] == "[]":
+            return lambda: 0
         return attach_lists if lists else attach_file
 
     def warm_up(self) -> None:
