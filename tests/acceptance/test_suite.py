@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.project import bad_values
+from tests.support.project import bad_values, suite
 
 SUITE = Path(__file__).parents[2] / "benchmarks" / "orders-suite.yaml"
 NOTE = "n" * 32
@@ -90,6 +90,15 @@ def test_a_small_table_needs_no_bulk_reader(embedded, server):
     code = "import sys, dq_task; print(dq_task.run(sys.argv[1]).exit_status, {'numpy', 'pyarrow'} & {*sys.modules})"
 
     assert embedded.command(sys.executable, "-c", code, SUITE).stdout == "1 set()\n"
+
+
+def test_a_small_table_with_no_bad_rows_needs_no_engine(embedded, server):
+    server.create("t", "id INT, name VARCHAR(8)", [(1, "a")])
+    server.execute("ANALYZE TABLE t" if server.kind == "mysql" else "ANALYZE t")
+    embedded.write(suite({"rule": "not_null", "column": "id"}, {"rule": "not_empty", "column": "name"}), on=server)
+    code = "import sys, dq_task; print(dq_task.run('task.json').exit_status, 'duckdb' in sys.modules)"
+
+    assert embedded.command(sys.executable, "-c", code).stdout == "0 False\n"
 
 
 def scans_orders(sql):
