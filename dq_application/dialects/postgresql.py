@@ -38,12 +38,14 @@ _TYPES = {
     "bytea": types.BINARY,
 }
 _TABLES = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND c.relkind IN ('r', 'v', 'm', 'f', 'p')"
-# A key says nothing of the rows of tables that inherit from this one.
+# A key says nothing of the rows of tables that inherit from this one, nor a NOT VALID constraint of older rows.
 _COLUMNS = f"""
 SELECT n.nspname, c.relname, CAST(c.reltuples AS BIGINT), a.attname,
   CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
   (SELECT collname FROM pg_collation WHERE oid = a.attcollation),
-  CAST(c.relkind = 'r' AND NOT c.relhassubclass AND a.attnotnull AS INT),
+  CAST(c.relkind = 'r' AND NOT c.relhassubclass AND a.attnotnull AND NOT EXISTS (
+    SELECT 1 FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated
+      AND k.conkey[1] = a.attnum) AS INT),
   CAST(c.relkind = 'r' AND NOT c.relhassubclass AND EXISTS (
     SELECT 1 FROM pg_index i WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid
       AND i.indpred IS NULL AND i.indnatts = 1 AND i.indkey[0] = a.attnum) AS INT)

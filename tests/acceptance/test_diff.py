@@ -151,6 +151,25 @@ def test_packed_rows_that_are_spelled_differently_are_still_equal(project, maria
     assert changes(project.check(suite(diff()), on=mariadb, against=postgres)) == [("2", "n119")]
 
 
+def test_a_not_null_that_was_never_validated_is_not_believed(project, postgres):
+    for table, row, column in (("t", (1, None, "x"), "a"), ("u", (1, "x", None), "b")):
+        postgres.create(table, "id INT PRIMARY KEY, a TEXT, b TEXT", [row])
+        if postgres.connection.info.server_version >= 180000:
+            postgres.execute(f"ALTER TABLE {table} ADD CONSTRAINT later NOT NULL {column} NOT VALID")
+            continue
+        # What that leaves in the catalogue.
+        postgres.execute(f"""
+            ALTER TABLE {table} ADD CONSTRAINT later CHECK ({column} IS NOT NULL) NOT VALID;
+            UPDATE pg_constraint SET contype = 'n' WHERE conname = 'later';
+            UPDATE pg_class SET relchecks = 0 WHERE oid = '{table}'::regclass;
+            UPDATE pg_attribute SET attnotnull = true WHERE attrelid = '{table}'::regclass AND attname = '{column}'""")
+
+    found = run_all(project, {"diff": diff(), "nulls": {"rule": "not_null", "column": "a"}}, on=postgres)
+
+    assert changes(found["diff"]) == [("1", "a, b")]
+    assert found["nulls"].actual == 1
+
+
 def test_types_may_differ_between_databases(project, mariadb, postgres):
     project.config["timezone"] = "Asia/Shanghai"
     same = ("10.50", "ab  ", "2024-03-14 09:30:00", "2024-03-14", 1, 0.1, b"\x00\xff")
