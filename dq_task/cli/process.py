@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -39,7 +40,8 @@ def _leave_at_once(statuses: list[int]) -> None:
     """Taking the modules apart would add a twentieth to a small run."""
     if statuses:
         for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
+            with suppress(OSError):  # or Python would exit with a status of its own
+                stream.flush()
         os._exit(statuses[0])
 
 
@@ -47,7 +49,8 @@ def invoke(arguments: list[str]) -> int:
     try:
         return int(dq.main(arguments, prog_name="dq", standalone_mode=False))
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return _WRONG_INPUT
     except InputError as error:
         complain(str(error))

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from contextlib import suppress
 
 import click
 
@@ -25,11 +26,9 @@ def on_terminal() -> bool:
 
 def show(output: str | bytes, on_stderr: bool = False) -> None:
     """Colours reach only a terminal. A reader that has left, such as `head`, does not change the exit status."""
-    try:
-        is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    with suppress(BrokenPipeError):
         click.echo(output, err=on_stderr, color=False if is_plain else None)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def show_json(value: object) -> None:
@@ -38,7 +37,8 @@ def show_json(value: object) -> None:
 
 
 def complain(message: str) -> None:
-    click.echo("dq: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    with suppress(OSError):  # the exit status still tells
+        click.echo("dq: " + "\n".join(map(printable, message.split("\n"))), err=True)
 
 
 def _holds_chinese(stream: io.TextIOWrapper) -> bool:

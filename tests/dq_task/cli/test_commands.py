@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,6 +102,21 @@ def test_a_reader_that_leaves_does_not_change_the_status(folder):
     with subprocess.Popen([*DQ, "run", "suite.yaml"], stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("argument", ["missing.yaml", "--no-such-option"])
+def test_wrong_input_keeps_its_status_when_nobody_reads_the_complaint(monkeypatch, argument, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    with subprocess.Popen([*DQ, "run", argument], stderr=subprocess.PIPE) as process:
+        process.stderr.close()
+    assert process.returncode == 2
+
+
+def test_a_result_that_cannot_be_printed_is_a_run_that_did_not_finish(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with Path("/dev/full").open("wb") as full:
+        assert subprocess.run([*DQ, "run", "suite.yaml"], stdout=full, check=False).returncode == 3
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
