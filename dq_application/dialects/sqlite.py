@@ -17,7 +17,7 @@ _AS_TEXT = "CAST({} AS TEXT)"
 _IS_INTEGER = "typeof({}) = 'integer'"
 _IS_NUMBER = "typeof({}) IN ('integer', 'real')"
 _IS_DATE = "date({}, '+0 days') IS CAST({} AS TEXT)"
-_IS_PLAIN_CLOCK = "datetime({}, '+0 days') IS CAST({} AS TEXT)"
+_IS_PLAIN_CLOCK = "length({}) = 19 AND datetime({}, '+0 days') IS CAST({} AS TEXT)"
 _IS_CLOCK = (
     "{} NOT GLOB '??????????*[^0-9:. T]*'"
     " AND datetime(substr({}, 1, 19), '+0 days') IS replace(substr({}, 1, 19), 'T', ' ')"
