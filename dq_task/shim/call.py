@@ -12,6 +12,7 @@ from dq_application.job.document import job_from, parse_document
 from dq_application.job.model import Job, TableWriter, Writer
 from dq_application.job.report import Failure, Report, Rows
 from dq_application.job.results import accidental_pass, is_result_table, result_values
+from dq_application.startup import untuned_environment
 from dq_task.shim import unescaping
 from dq_task.shim.errors import FailedError, LeftToSparkError
 from dq_task.shim.folder import REAL_SUBMIT, real_home_of
@@ -84,7 +85,7 @@ class Call:
 
     def _hand_over(self, reason: str) -> int:
         self.say(f"passing the call to the real spark-submit: {reason}")
-        with subprocess.Popen([self.shim / REAL_SUBMIT, *self.arguments]) as spark:
+        with subprocess.Popen([self.shim / REAL_SUBMIT, *self.arguments], env=untuned_environment()) as spark:
             try:
                 status = spark.wait()
             except KeyboardInterrupt:

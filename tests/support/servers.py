@@ -43,6 +43,10 @@ class Server:
                     yield database
             finally:
                 force = " WITH (FORCE)" if admin.kind == "postgresql" else ""
+                # A query that a failed test left behind would hold up the drop.
+                running = "SELECT id FROM information_schema.processlist WHERE db = %s AND state = 'User sleep'"
+                for (session,) in () if force else admin.rows(running, name):
+                    admin.execute(f"KILL {session}")
                 admin.execute(f"DROP DATABASE {admin.quote(name)}{force}")
 
 

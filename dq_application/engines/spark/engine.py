@@ -149,11 +149,12 @@ class SparkEngine(Engine):
     def close(self) -> None:
         with suppress(Exception):  # after a signal the JVM may be gone
             self._session.sparkContext._jsc.sc().cancelJobGroup(self._group)
+        if self._was_cut_short:  # before the rest, for which a signal may leave no time
+            self._queries.stop(self.connect)
+        with suppress(Exception):
             self._session.sparkContext._jsc.clearJobGroup()
             for frame in self._cached:
                 frame.unpersist()
-        if self._was_cut_short:
-            self._queries.stop(self.connect)
         super().close()
 
     def _run(self, sql: str, action: Callable[[Any], T]) -> T:

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
@@ -78,6 +79,7 @@ def new_session(name: str, settings: Mapping[str, str], with_hive: bool) -> Any:
 
 
 def _start(name: str, settings: Mapping[str, str], with_hive: bool) -> Any:
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # we give it none
     from pyspark import SparkConf, SparkContext
     from pyspark.sql import SparkSession
 
