@@ -63,7 +63,7 @@ CHECKS = {
 
 FORMS = {
     "null": forms.form(forms.NULL, "orders", src_field="score"),
-    "length": forms.form(forms.LENGTH, "orders", src_field="body", logic_operator="3", field_length="400"),
+    "length": forms.form(forms.LENGTH, "orders", src_field="body", logic_operator=">", field_length="400"),
     "regex": forms.form(forms.REGEX, "orders", src_field="phone", regexp_pattern="^1[3-9][0-9]{9}$"),
     "uniqueness": forms.form(forms.UNIQUENESS, "orders", src_field="token"),
     "enumeration": forms.form(forms.ENUM, "orders", src_field="tenant", enum_list="'主站','t1'"),

@@ -120,12 +120,20 @@ def test_faults_name_the_remote_file(way, tmp_path):
     assert broken.message.startswith(f"{url}/orders.csv is not text")
 
 
-def test_other_spellings_of_hdfs(hdfs, engine, local_table):
-    for origin in (f"webhdfs://{hdfs.endpoint}", "hdfs://"):
-        url = hdfs.new_url().replace(hdfs.url, origin)
+@pytest.mark.parametrize(
+    ("engine", "scheme"), [("embedded", "webhdfs"), ("embedded", "hdfs"), ("spark", "hdfs")], indirect=["engine"]
+)
+def test_other_spellings_of_hdfs(hdfs, engine, local_table, scheme):
+    url = hdfs.new_url().replace(hdfs.url, f"webhdfs://{hdfs.endpoint}" if scheme == "webhdfs" else "hdfs://")
 
-        assert run(hdfs, engine, local_table, FileWriter(url, serializer="parquet")) == Files(url, 2)
-        assert list(run(hdfs, engine, FileReader("t", url), ReportWriter("SELECT sum(id) FROM t")).values) == [(3,)]
+    assert run(hdfs, engine, local_table, FileWriter(url, serializer="parquet")) == Files(url, 2)
+    assert list(run(hdfs, engine, FileReader("t", url), ReportWriter("SELECT sum(id) FROM t")).values) == [(3,)]
+
+
+def test_a_spark_that_cannot_use_webhdfs_names_the_way_round(hdfs, spark, local_table):
+    url = hdfs.new_url().replace(hdfs.url, f"webhdfs://{hdfs.endpoint}")
+
+    assert run(hdfs, "spark", local_table, FileWriter(url, serializer="parquet")).message.endswith("path as hdfs://")
 
 
 def test_a_nameservice_whose_first_name_node_is_down(hdfs, tmp_path, monkeypatch):

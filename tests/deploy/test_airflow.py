@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 
 from tests.support.clusters import APPLICATION_ID, StandInYarn, wait_for
 from tests.support.installation import DEPLOY
-from tests.support.programs import python_program
+from tests.support.programs import conda_program, python_program, skip_if_missing
 from tests.support.project import DQ
 
 pytestmark = pytest.mark.services
@@ -69,7 +70,9 @@ class Airflow:
 
 @pytest.fixture(scope="module", params=["2.11.0", "3.4.1"])
 def installed(request, tmp_path_factory):
-    prefix, home = python_program(f"apache-airflow=={request.param}"), tmp_path_factory.mktemp("airflow")
+    with skip_if_missing():  # Airflow 2 runs on no later Python
+        python = conda_program("python=3.12") / "bin/python" if request.param < "3" else sys.executable
+    prefix, home = python_program(f"apache-airflow=={request.param}", python), tmp_path_factory.mktemp("airflow")
     airflow = Airflow(prefix, home)
     assert airflow.start("db", "migrate").wait() == 0, airflow.log
     return prefix, home / "airflow.db"

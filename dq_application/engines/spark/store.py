@@ -116,4 +116,6 @@ def _as_os_errors() -> Iterator[None]:
         message = root_message(error)
         if "ClassNotFoundException" in str(error) and any(name in message for name in _S3_CLASSES):
             message = "Spark needs the package org.apache.hadoop:hadoop-aws, of its own Hadoop's release, for S3"
+        if message.endswith("jersey.internal.RuntimeDelegateImpl"):  # Hadoop 3.5.0's shaded client lacks it
+            message = "this Spark's Hadoop client fails on WebHDFS; write the path as hdfs://"
         raise OSError(message) from None
