@@ -7,11 +7,13 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from threading import Thread
+
+import pymysql
 
 from dq_application.job.database import Database
 from tests.support.databases import ScratchDatabase, connect
@@ -46,7 +48,8 @@ class Server:
                 # A query that a failed test left behind would hold up the drop.
                 running = "SELECT id FROM information_schema.processlist WHERE db = %s AND state = 'User sleep'"
                 for (session,) in () if force else admin.rows(running, name):
-                    admin.execute(f"KILL {session}")
+                    with suppress(pymysql.Error):  # it has just ended
+                        admin.execute(f"KILL {session}")
                 admin.execute(f"DROP DATABASE {admin.quote(name)}{force}")
 
 
