@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import chdir
 from dataclasses import dataclass
+from itertools import pairwise
 
 import dq_task
 from benchmarks.contestants.dq import Dq
@@ -78,13 +79,12 @@ class Survey:
     rows: int
 
     def checks(self, name, kind):
-        check = {"rule": name.partition(",")[0], **CHECKS[name]}
-        dq = self._dq(kind, check)
+        dq = self._dq(kind, _check_named(name))
         return _timed([*dq.command(), "--time", TIME], dq)
 
     def from_python(self, name, kind):
         """In a process that has run a check before."""
-        dq = self._dq(kind, {"rule": name.partition(",")[0], **CHECKS[name]})
+        dq = self._dq(kind, _check_named(name))
         start = time.perf_counter()
         with chdir(dq.folder):
             result = dq_task.run("task.json", time=TIME)
@@ -135,6 +135,10 @@ WORKS = {
 }
 
 
+def _check_named(name):
+    return {"rule": name.partition(",")[0], **CHECKS[name]}
+
+
 def _timed(command, contestant):
     start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, encoding="utf-8", **process_options(contestant))
@@ -159,8 +163,7 @@ def main():
             for name in (each for each in names if f"{way}:{each}".startswith((*options.works,) or "")):
                 times, answers = zip(*(work(survey, name, kind) for kind in options.sources), strict=True)
                 print(f"| {way}:{name} |", *(f"{each:.2f} |" if each else "|" for each in times), flush=True)
-                first, *others = [*filter(None, answers)] or [None]
-                if not all(map(first.agrees_with, others) if first else ()):
+                if not all(one.agrees_with(other) for one, other in pairwise(filter(None, answers))):
                     faults.append(f"The answers to {name} differ: {'; '.join(map(str, answers))}")
     sys.exit("\n".join(faults) or None)
 

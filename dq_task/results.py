@@ -19,9 +19,6 @@ class Outcome(StrEnum):
     NO_BASELINE = "no_baseline"
     ERROR = "error"
 
-    def __str__(self) -> str:
-        return self.value
-
 
 class RunKind(StrEnum):
     WHOLE = "whole"

@@ -115,12 +115,10 @@ def _without_equal_packs(ours: Relation, theirs: Relation, forms: Sequence[Colum
     packs = Packs.of((ours, theirs), forms)
     if not packs.members:
         return SetOperation("UNION ALL", ours, theirs)
-    keys, sides = (
-        [*packs.members, *(form for form in forms if not packs.holds(form))],
-        map(packs.packed, (ours, theirs)),
-    )
+    keys = [*packs.members, *(form for form in forms if not packs.holds(form))]
+    sides = packs.packed(ours), packs.packed(theirs)
     if _has_no_equal_rows(ours, forms) and _has_no_equal_rows(theirs, forms):
-        rest = _unmatched(next(sides), next(sides), keys)
+        rest = _unmatched(*sides, keys)
     else:
         rest = _cancelled(SetOperation("UNION ALL", *sides), keys)
     return packs.unpacked(rest, stored_fields(ours))

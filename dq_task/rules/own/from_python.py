@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Annotated, Any, TypedDict, Union, Unpack, get_args, get_origin, get_type_hints
 
 from pydantic import AfterValidator
@@ -123,7 +123,7 @@ def _declaration(found: RuleFunction, plugin: Plugin) -> Declaration:
 
 def _parameter(declared: inspect.Parameter, hint: Any) -> Parameter:
     description = ""
-    while get_origin(hint) in (Annotated, Union, UnionType):
+    while get_origin(hint) in (Annotated, Union):
         parts = [part for part in get_args(hint) if part is not NoneType]
         if get_origin(hint) is Annotated:
             description = next((part for part in parts if isinstance(part, str)), description)
