@@ -14,7 +14,7 @@ from dq_application.algebra.relations import Field, Scan, distinct_names
 from dq_application.dialects.spark import SparkDialect
 from dq_application.engines.base import Engine, zone_name, zone_of
 from dq_application.engines.spark.csv_files import finds_separators, read_csv, read_sheet_copies
-from dq_application.engines.spark.errors import is_from_spark, root_message
+from dq_application.engines.spark.errors import is_from_spark, raise_if_interrupted, root_message
 from dq_application.engines.spark.executor_queries import ExecutorQueries
 from dq_application.engines.spark.export import rows_by_task, write_files
 from dq_application.engines.spark.files import read_typed
@@ -188,6 +188,7 @@ class SparkEngine(Engine):
             yield
         except BaseException as error:
             self._was_cut_short = True
+            raise_if_interrupted(error)
             if not isinstance(error, Exception) or not is_from_spark(error):
                 raise
             message = root_message(error)

@@ -5,6 +5,15 @@ from __future__ import annotations
 import re
 
 
+def raise_if_interrupted(error: BaseException) -> None:
+    """Py4J may fail while it handles a KeyboardInterrupt, and raise its own error in its place."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        cause = cause.__context__
+
+
 def is_from_spark(error: Exception) -> bool:
     return type(error).__module__.startswith(("py4j", "pyspark"))
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from dq_application.engines.spark.errors import is_from_spark, root_message
+from dq_application.engines.spark.errors import is_from_spark, raise_if_interrupted, root_message
 from dq_application.job.locations import Location
 from dq_application.sources.files.hadoop_conf import CONF_DIR_SETTING, hadoop_conf, own_settings
 from dq_application.sources.files.stores import Entry, Store
@@ -111,6 +111,7 @@ def _as_os_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        raise_if_interrupted(error)
         if not is_from_spark(error):
             raise
         message = root_message(error)
