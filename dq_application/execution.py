@@ -15,7 +15,7 @@ from dq_application.algebra.wire import decoder
 from dq_application.engines.base import Engine
 from dq_application.errors import ApplicationError, TimedOutError
 from dq_application.job.database import Database
-from dq_application.job.report import MOST_ROWS, Statement
+from dq_application.job.report import MOST_ROWS, Statement, Waiting
 from dq_application.planner.constraints import is_empty, no_rows, settled_if_empty
 from dq_application.planner.steps import Compute, Export, Fetch, Keep, KeepRepeats, Plan, Step
 from dq_application.sources.databases.source import Source
@@ -70,7 +70,8 @@ class Execution:
             for name, step in self._steps.items():
                 if name in self._sql:
                     done = len(self._sql.keys() & self._outcomes)
-                    progress(f"query {done + 1} of {len(self._sql)}, in {step.database or self._engine.dialect.name}")
+                    place = step.database or self._engine.dialect.name
+                    progress(Waiting(f"query {done + 1} of {len(self._sql)}, in {place}"))
                 self._outcomes[name] = self._outcome(name, step, started.get(name))
         finally:
             for pool in pools.values():

@@ -9,6 +9,10 @@ from typing import Union
 MOST_ROWS = 100_000
 
 
+class Waiting(str):
+    """Words of progress that come once the queries are under way, so that other work no longer holds them up."""
+
+
 @dataclass(frozen=True)
 class Rows:
     """Exact values: None, bool, int, Decimal, float, str, date or datetime."""

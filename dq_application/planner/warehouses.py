@@ -29,6 +29,7 @@ from dq_application.dialects.database import DatabaseDialect
 from dq_application.errors import UnsupportedError
 from dq_application.job.database import Database
 from dq_application.planner.prefilters import Prefilters
+from dq_application.planner.small_tables import counts_groups
 
 DialectOf = Callable[[Database], DatabaseDialect]
 
@@ -46,6 +47,8 @@ class Shipment:
 @dataclass
 class Warehouses:
     dialect_of: DialectOf
+    has_small_tables: bool = False
+    """Then any database counts groups as a warehouse would."""
     _known: dict[Relation, Shipment | None] = field(default_factory=dict)
 
     def takes(self, relation: Relation) -> bool:
@@ -63,7 +66,9 @@ class Warehouses:
             if isinstance(part, (Scan, Staged, Row))
         }
         database = places.pop()
-        if places or database is None or not self.dialect_of(database).is_warehouse:
+        if places or database is None:
+            return None
+        if not (self.dialect_of(database).is_warehouse or (self.has_small_tables and counts_groups(relation))):
             return None
         if relation not in self._known:
             self._known[relation] = _shipment(relation, database, self.dialect_of(database))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dq_application.application import ENGINES
 from dq_application.errors import nearest
+from dq_application.job.report import Waiting
 from dq_task.errors import InputError
 from dq_task.results import CheckResult, Outcome, RunKind, RunResult, SchedulerIds
 from dq_task.runner.judging import judge_all
@@ -52,9 +53,15 @@ def carry_out(
     attempts: Sequence[Attempt], manner: Manner, store: TimedStore, may_refuse: bool = True
 ) -> Iterator[RunResult]:
     """Each as soon as it is recorded, which is not always in the order given."""
-    for measured in measure_all(attempts, manner.engine, manner.progress, may_refuse):
+
+    def progress(words: str) -> None:
+        if isinstance(words, Waiting):
+            store.open_now()
         if manner.progress:
-            manner.progress("recording the results")
+            manner.progress(words)
+
+    for measured in measure_all(attempts, manner.engine, progress, may_refuse):
+        progress("recording the results")
         result = _judged(measured, manner, store)
         store.record(result)
         if store.error:

@@ -26,7 +26,7 @@ def ddl(kind: str) -> str:
 
 
 def _statements() -> Iterator[ClauseElement]:
-    for table in tables.metadata.tables.values():
+    for table in tables.with_mysql_options(tables.metadata).tables.values():
         yield CreateTable(table, if_not_exists=table in tables.UPSTREAM_TABLES)
         yield from map(CreateIndex, sorted(table.indexes, key=lambda index: str(index.name)))
     yield tables.versions.insert().values(version_num=tables.VERSION)

@@ -27,7 +27,7 @@ def ensure_schema(connection: Connection) -> None:
         if version not in (None, tables.VERSION):
             migrate(connection)
         # This also brings back DolphinScheduler's two tables, which its upgrade to 3.3 drops.
-        tables.metadata.create_all(connection)
+        tables.with_mysql_options(tables.metadata).create_all(connection)
         if version is None:
             connection.execute(tables.versions.insert(), {"version_num": tables.VERSION})
 

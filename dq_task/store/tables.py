@@ -33,8 +33,15 @@ LONG_TEXT = Text().with_variant(Text(2**24), "mysql")
 metadata = MetaData()
 
 
+def with_mysql_options(tables: MetaData) -> MetaData:
+    """Only for making tables: naming these loads the MySQL dialect, which would slow every run."""
+    for table in tables.tables.values():
+        table.dialect_kwargs.update(mysql_engine="InnoDB", mysql_charset="utf8mb4")
+    return tables
+
+
 def _table(name: str, *items: SchemaItem) -> Table:
-    return Table(name, metadata, *items, mysql_engine="InnoDB", mysql_charset="utf8mb4")
+    return Table(name, metadata, *items)
 
 
 upstream_results = _table(

@@ -52,6 +52,9 @@ class TimedStore:
         self._is_needed.set()
         self._opening.add_done_callback(_close)
 
+    def open_now(self) -> None:
+        self._is_needed.set()
+
     def omissions(self, checks: Sequence[Check], holidays: Sequence[Days]) -> Omissions:
         def read(connection: Connection) -> Omissions:
             from dq_task.store.exclusions import read_omissions

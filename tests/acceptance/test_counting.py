@@ -122,3 +122,14 @@ def test_null_matches_empty_text_in_a_form_but_not_in_a_suite(project, server):
 
     assert bad_values(project.check(accuracy("src", "dst", ["id", "city"]), on=server), "id") == ["3", "3"]
     assert bad_values(project.check(suite(exists_in, table="src"), on=server), "id") == ["1", "3", "3"]
+
+
+def test_a_small_tables_repeats_are_exact_in_the_database(embedded, server):
+    values = ["a", "A", "a ", "ä", "b", "b", "", "", None, None, "😀", "😁"]
+    server.create("t", "k VARCHAR(4)", [(value,) for value in values])
+    server.execute("ANALYZE TABLE t" if server.kind == "mysql" else "ANALYZE t")
+
+    check = embedded.check(suite({"rule": "unique", "column": "k"}), on=server, error_rows=0)
+
+    assert check.actual == 2
+    assert "DuckDB" not in {statement.place for statement in check.statements}

@@ -55,6 +55,16 @@ def test_a_search_for_repeats_fetches_only_its_key(sent):
     assert "note" in sql and "code" not in sql and "GROUP BY" not in sql
 
 
+@pytest.mark.parametrize(("other", "groups_there"), [("max(v)", True), ("count(DISTINCT v)", False)])
+def test_a_small_tables_repeats_are_counted_there_if_that_spares_the_engine(sent, server, other, groups_there):
+    server.execute("INSERT INTO t VALUES (1, 'a', 'x', 1), (2, 'b', 'x', 2)")
+    server.execute("ANALYZE TABLE t" if server.kind == "mysql" else "ANALYZE t")
+
+    statements = sent("SELECT count(*) FROM (SELECT note FROM t GROUP BY note HAVING count(*) > 1) r", f"SELECT {other} FROM t")
+
+    assert any("GROUP BY" in sql for sql in statements) == groups_there
+
+
 def test_bad_rows_and_their_counts_take_one_scan(sent):
     bad = ["SELECT * FROM t WHERE v < 0", "SELECT * FROM t WHERE note IS NULL"]
     (sql,) = sent(*(f"SELECT count(*) FROM ({rows}) bad" for rows in bad), files=bad)

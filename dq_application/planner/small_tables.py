@@ -1,0 +1,29 @@
+"""A database counts the groups of a small table sooner than the engine could start."""
+
+from __future__ import annotations
+
+from dq_application.algebra.relations import Group, Relation, Scan, descendants
+from dq_application.planner.steps import Compute, Plan
+
+MOST_ROWS = 25_000
+
+
+def has_one_small_grouping(plan: Plan) -> bool:
+    """Several would each need a scan, where one fetch serves them all."""
+    parts = (part for step in plan.steps.values() for part in descendants(step.relation))
+    sources = [grouping.source for grouping in {part for part in parts if isinstance(part, Group) and part.keys}]
+    return len(sources) == 1 and _is_small(sources[0]) and holds_no_rows(plan)
+
+
+def holds_no_rows(plan: Plan) -> bool:
+    """Where rows are fetched, kept or written, the engine has to start anyway."""
+    return all(isinstance(step, Compute) for step in plan.steps.values())
+
+
+def counts_groups(relation: Relation) -> bool:
+    return isinstance(relation, Group) and not relation.keys and isinstance(relation.source, Group)
+
+
+def _is_small(rows: Relation) -> bool:
+    """An estimate of 0 is often that of a table that has just been loaded."""
+    return isinstance(rows, Scan) and 0 < (rows.estimated_rows or 0) <= MOST_ROWS
