@@ -39,7 +39,6 @@ from dq_application.planner import make_plan
 from dq_application.planner.placement import fetch_only
 from dq_application.planner.steps import Goal, Plan
 from dq_application.sources.databases.source import Source
-from dq_application.sources.files.csv_notes import notes_on
 from dq_application.writers.folders import with_free_folder
 from dq_application.writers.tables import Insertion, check_destination, insert_all
 
@@ -103,7 +102,7 @@ class Session:
                 ((written,),) = outcome
                 outputs[position] = Files(files.path if written or not files.omit_empty else None, written)
             else:
-                rows, notes = tuple(outcome[:MOST_ROWS]), notes_on(self._goals[position].relation)
+                rows, notes = tuple(outcome[:MOST_ROWS]), self._notes_on(self._goals[position])
                 outputs[position] = Rows(self._names[position], rows, len(outcome) > MOST_ROWS, notes)
         if not deliver_tables and not self.errors:
             self._insert(outputs)
@@ -160,6 +159,13 @@ class Session:
         for half in filter(None, (suspects[:middle], suspects[middle:])) if len(goals) > 1 else ():
             outcomes.update(self._outcomes(half))
         return outcomes
+
+    def _notes_on(self, goal: Goal) -> tuple[str, ...]:
+        if all(isinstance(reader, JdbcReader) for reader in self.job.readers):
+            return ()
+        from dq_application.sources.files.csv_notes import notes_on
+
+        return notes_on(goal.relation)
 
     def _execution(self, goals: Sequence[Goal]) -> Execution:
         plan = make_plan(goals, self._dialect, self._numbers, self.engine.uses_bitmaps)

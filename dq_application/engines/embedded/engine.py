@@ -12,8 +12,6 @@ from dq_application.algebra.relations import Scan
 from dq_application.dialects.duckdb import PYTHON_FUNCTION, DuckDbDialect
 from dq_application.engines.base import Engine, no_room, using_scratch, zone_name, zone_of
 from dq_application.engines.embedded.export import check_writer, export
-from dq_application.engines.embedded.files import DuckDbFiles, csv_complaint
-from dq_application.engines.embedded.json_lines import json_complaint
 from dq_application.errors import ApplicationError, QueryError, UnavailableError, without_values
 from dq_application.job.database import Database
 from dq_application.job.limits import Limits
@@ -31,6 +29,7 @@ if TYPE_CHECKING:
 
     from dq_application.engines.embedded.budget import Budget
     from dq_application.engines.embedded.callback import Callback
+    from dq_application.engines.embedded.files import DuckDbFiles
 
 T = TypeVar("T")
 
@@ -44,7 +43,6 @@ class EmbeddedEngine(Engine):
         self._budget: Budget | None = None
         self._callback: Callback | None = None
         self._stores: dict[str, Store] = {}
-        self._files = DuckDbFiles(self)
 
     def connect(self, database: Database, read_only: bool) -> Connection:
         return drivers.connect(database, read_only)
@@ -106,6 +104,8 @@ class EmbeddedEngine(Engine):
     def _run(self, sql: str, fetch: Callable[[str], T]) -> T:
         import duckdb
 
+        from dq_application.engines.embedded.files import csv_complaint
+
         if PYTHON_FUNCTION in sql and self._callback is None:
             from dq_application.engines.embedded.callback import Callback
 
@@ -150,6 +150,12 @@ class EmbeddedEngine(Engine):
             return self._budget
 
     @cached_property
+    def _files(self) -> DuckDbFiles:
+        from dq_application.engines.embedded.files import DuckDbFiles
+
+        return DuckDbFiles(self)
+
+    @cached_property
     def _duckdb(self) -> DuckDBPyConnection:
         import duckdb
 
@@ -173,5 +179,8 @@ class EmbeddedEngine(Engine):
         return {self.scratch, *(Path(re.split(r"[*?\[]", path)[0] + "_").parent for path in paths)}
 
     def _failure(self, message: str, sql: str) -> ApplicationError:
+        from dq_application.engines.embedded.files import csv_complaint
+        from dq_application.engines.embedded.json_lines import json_complaint
+
         own = self.dialect.own_complaint(message) or csv_complaint(message) or json_complaint(message)
         return QueryError(self._files.with_original_names(own or f"DuckDB: {without_values(message, sql)}"))

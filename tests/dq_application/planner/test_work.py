@@ -60,7 +60,9 @@ def test_a_small_tables_repeats_are_counted_there_if_that_spares_the_engine(sent
     server.execute("INSERT INTO t VALUES (1, 'a', 'x', 1), (2, 'b', 'x', 2)")
     server.execute("ANALYZE TABLE t" if server.kind == "mysql" else "ANALYZE t")
 
-    statements = sent("SELECT count(*) FROM (SELECT note FROM t GROUP BY note HAVING count(*) > 1) r", f"SELECT {other} FROM t")
+    statements = sent(
+        "SELECT count(*) FROM (SELECT note FROM t GROUP BY note HAVING count(*) > 1) r", f"SELECT {other} FROM t"
+    )
 
     assert any("GROUP BY" in sql for sql in statements) == groups_there
 
