@@ -9,6 +9,7 @@ from enum import IntEnum, StrEnum
 from typing import Any
 
 from dq_application.job.report import Rows, Statement
+from dq_task.areas import Area
 from dq_task.check import Check
 from dq_task.text import Phrase, counted
 
@@ -142,6 +143,8 @@ class CheckResult:
     """Of a check with both `fail_when` and `alert_when`, the graver one that is true."""
     band: tuple[Decimal, Decimal] | None = None
     """The ends of what is usual, which belong to it."""
+    areas: frozenset[Area] = field(default=frozenset(), repr=False)
+    """All that its SQL reads. Only a user with grants for these may see it."""
 
     @property
     def name(self) -> str:

@@ -1,1 +1,1 @@
-"""`dq serve`: the same few functions as the command line, behind HTTP."""
+"""`dq serve`. The three ways in (`api`, `dolphinscheduler`, `page`) call the same functions in the other folders."""

@@ -8,13 +8,14 @@ from sqlalchemy import ClauseElement, make_url
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from dq_task.store import tables
+from dq_task.store.schema import all_metadata
 
 KINDS = ("mysql", "postgresql", "sqlite")
 
 _HEADER = """\
 -- The tables of dq's store, version {version}. dq creates them itself when its account may.
 -- DolphinScheduler's two tables are left as they are if they exist.
--- Generated from dq_task/store/tables.py by `python -m dq_task.store.ddl sql`.
+-- Generated from dq_task/store by `python -m dq_task.store.ddl sql`.
 """
 
 
@@ -26,7 +27,7 @@ def ddl(kind: str) -> str:
 
 
 def _statements() -> Iterator[ClauseElement]:
-    for table in tables.with_mysql_options(tables.metadata).tables.values():
+    for table in (table for metadata in all_metadata() for table in metadata.tables.values()):
         yield CreateTable(table, if_not_exists=table in tables.UPSTREAM_TABLES)
         yield from map(CreateIndex, sorted(table.indexes, key=lambda index: str(index.name)))
     yield tables.versions.insert().values(version_num=tables.VERSION)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, select
+from sqlalchemy import Connection, MetaData, inspect, select
 
 from dq_task.store import tables
 from dq_task.store.connection import LOCK_SECONDS
@@ -27,9 +27,17 @@ def ensure_schema(connection: Connection) -> None:
         if version not in (None, tables.VERSION):
             migrate(connection)
         # This also brings back DolphinScheduler's two tables, which its upgrade to 3.3 drops.
-        tables.with_mysql_options(tables.metadata).create_all(connection)
+        for metadata in all_metadata():
+            metadata.create_all(connection)
         if version is None:
             connection.execute(tables.versions.insert(), {"version_num": tables.VERSION})
+
+
+def all_metadata() -> list[MetaData]:
+    """For making tables."""
+    from dq_task.store.server_tables import server_metadata
+
+    return [tables.with_mysql_options(metadata) for metadata in (tables.metadata, server_metadata())]
 
 
 def migrate(connection: Connection) -> None:

@@ -1,0 +1,16 @@
+"""What a user who is no admin may have run."""
+
+from collections.abc import Sequence
+
+from dq_task.config import Config
+from dq_task.inputs.documents import Document
+from dq_task.runner.preparation import Attempt
+from dq_task.server.access.principal import Principal
+
+
+def vet(who: Principal, document: Document, config: Config) -> None:
+    """Before the document is read as checks. Raises ForbiddenError."""
+
+
+def admit(who: Principal, attempts: Sequence[Attempt]) -> None:
+    """Once placeholders are filled, and before anything runs. Raises ForbiddenError."""

@@ -1,0 +1,1 @@
+"""Our own API, under /api. Each module with a `router` adds its routes."""

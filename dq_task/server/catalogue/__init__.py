@@ -1,0 +1,1 @@
+"""What users add beside dq.yaml: datasources, alert groups and saved checks."""

@@ -1,0 +1,1 @@
+"""DolphinScheduler's API. Each module with a `router` adds its routes."""

@@ -1,0 +1,1 @@
+"""The pages. Each module with a `router` adds its routes."""

@@ -1,0 +1,1 @@
+"""Recorded results, as each user may see them."""

@@ -1,0 +1,32 @@
+"""Puts the entrances together, and answers on a socket until a signal comes."""
+
+from socket import socket
+
+import uvicorn
+
+from dq_task.server.api.entrance import api_entrance
+from dq_task.server.dolphinscheduler.entrance import dolphinscheduler_entrances
+from dq_task.server.entrance import Gate
+from dq_task.server.page.entrance import page_entrance
+from dq_task.server.server import Server
+
+_SECONDS_FOR_LAST_ANSWERS = 2
+
+
+def gate_of(server: Server) -> Gate:
+    return Gate(server, (api_entrance(), *dolphinscheduler_entrances(), page_entrance()))
+
+
+def serve(server: Server, listener: socket) -> None:
+    settings = uvicorn.Config(
+        gate_of(server),
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_level="warning",
+        access_log=False,  # it would show the values of parameters
+        server_header=False,
+        timeout_graceful_shutdown=_SECONDS_FOR_LAST_ANSWERS,
+    )
+    with server.working():
+        uvicorn.Server(settings).run([listener])

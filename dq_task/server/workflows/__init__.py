@@ -1,0 +1,1 @@
+"""Projects and workflows of quality nodes, as DolphinScheduler has them."""
