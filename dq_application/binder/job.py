@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Protocol
 
 from sqlglot import exp
@@ -35,6 +35,10 @@ from dq_application.job.model import (
     without_view,
 )
 from dq_application.sql.parsing import SPARK, bare, parse_expression, parse_query
+
+# A server, a backfill and a suite meet the same short texts again and again. The binder changes no tree.
+_LONGEST_REMEMBERED = 1000
+_remembered_query = lru_cache(maxsize=2048)(parse_query)
 
 
 class Catalogue(Protocol):
@@ -115,7 +119,7 @@ class JobBinder:
 
     def _query(self, sql: str, owner: str) -> _Pending:
         try:
-            tree = parse_query(sql)
+            tree = _remembered_query(sql) if len(sql) <= _LONGEST_REMEMBERED else parse_query(sql)
         except InvalidJobError as error:
             raise InvalidJobError(f"{owner}: {error}") from None
         views = dict(self._views)  # a later transformer may take over a name

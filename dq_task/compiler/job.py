@@ -21,7 +21,7 @@ from dq_task.check import Check, CheckFile
 from dq_task.compiler.error_rows import error_row_writer
 from dq_task.compiler.groups import group_queries
 from dq_task.compiler.listings import listing_query
-from dq_task.compiler.outputs import facts_sql, history_sql, result_sql
+from dq_task.compiler.outputs import facts_sql, history_sql, result_sql, values_sql
 from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
@@ -66,13 +66,20 @@ class CompiledJob:
     """One for each check, in order."""
 
 
-def compile_job(file: CheckFile, config: Config, *, error_folder: str, error_rows: int | None) -> CompiledJob:
-    """`error_rows` caps the rows that each check writes under `error_folder`; with 0 none are written."""
+def compile_job(
+    file: CheckFile, config: Config, *, error_folder: str, error_rows: int | None, alone: bool = False
+) -> CompiledJob:
+    """`error_rows` caps the rows that each check writes under `error_folder`; with 0 none are written.
+
+    A job that is to run `alone` fills the two result tables itself. Any other only reports its values.
+    """
     folders = [f"{error_folder.rstrip('/')}/{n}-{_slug(check.name)}" for n, check in enumerate(file.checks, start=1)]
-    return compile_into(folders, file, config, error_rows)
+    return compile_into(folders, file, config, error_rows, alone)
 
 
-def compile_into(folders: Sequence[str], file: CheckFile, config: Config, error_rows: int | None) -> CompiledJob:
+def compile_into(
+    folders: Sequence[str], file: CheckFile, config: Config, error_rows: int | None, alone: bool = False
+) -> CompiledJob:
     """Each check's error rows go to its own one of `folders`."""
     views = Views()
     sources = Sources(config, views)
@@ -92,8 +99,11 @@ def compile_into(folders: Sequence[str], file: CheckFile, config: Config, error_
         statistic = define_statistic(selections)
         path = folder if statistic.bad_rows and error_rows != 0 else ""
         history, rows, listing = None, None, None
-        result = add(TableWriter(store, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name))
-        if check.series and statistic.actual and not check.as_share:  # the job has only the count
+        if alone:
+            result = add(TableWriter(store, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name))
+        else:
+            result = report(values_sql(check, statistic))
+        if alone and check.series and statistic.actual and not check.as_share:  # the job has only the count
             sql = history_sql(check.rule_id, check.series, statistic.actual, file.time, now)
             history = add(TableWriter(store, HISTORY_TABLE, sql, name=check.name))
         facts = report(facts_sql(statistic))

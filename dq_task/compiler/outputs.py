@@ -15,24 +15,22 @@ from dq_task.rules.trees import cast, literal, verbatim
 NAME_LENGTH = 255
 
 
+def values_sql(check: Check, statistic: Statistic) -> str:
+    """Of the result table's row, only what has to be measured."""
+    return _result_sql(check, statistic, {})
+
+
 def result_sql(check: Check, statistic: Statistic, error_path: str, now: datetime) -> str:
-    """At least one row, so that a query that finds nothing is recorded with a NULL value."""
     fail_when = check.fail_when.as_check_type()
-    if check.comparison is Comparison.FIXED and _limits_only_a_share(check):
+    if _is_of_checked_rows(check):
         fail_when = replace(fail_when, formula=Formula.RATIO)
-        check, statistic = (
-            replace(check, comparison=Comparison.SOURCE_ROWS),
-            replace(statistic, expected=statistic.checked),
-        )
     columns = {
         "rule_type": literal(check.rule_type),
         "rule_name": literal(check.rule_name),
         "process_definition_id": _null("INT"),
         "process_instance_id": _null("INT"),
         "task_instance_id": _null("INT"),
-        "statistics_value": statistic.actual.node() if statistic.actual else _null("DOUBLE"),
-        "comparison_value": _comparison_value(check, statistic),
-        "comparison_type": literal(check.comparison),
+        "comparison_type": literal(Comparison.SOURCE_ROWS if _is_of_checked_rows(check) else check.comparison),
         "check_type": literal(fail_when.formula),
         "threshold": literal(fail_when.threshold),
         "operator": literal(fail_when.operator),
@@ -41,7 +39,7 @@ def result_sql(check: Check, statistic: Statistic, error_path: str, now: datetim
         "create_time": _time(now),
         "update_time": _time(now),
     }
-    return _sql(columns, statistic.actual, statistic.expected, at_least_one_row=True)
+    return _result_sql(check, statistic, columns)
 
 
 def history_sql(rule_id: int, series: Series, actual: Value, time: datetime, now: datetime) -> str:
@@ -68,13 +66,27 @@ def facts_sql(statistic: Statistic) -> str:
     return _sql(columns, statistic.checked, statistic.unreadable, statistic.exact, statistic.aside)
 
 
-def _limits_only_a_share(check: Check) -> bool:
+def _result_sql(check: Check, statistic: Statistic, others: Mapping[str, exp.Expr]) -> str:
+    """At least one row, so that a query that finds nothing is recorded with a NULL value."""
+    if _is_of_checked_rows(check):
+        statistic = replace(statistic, expected=statistic.checked)
+    values = {
+        "statistics_value": statistic.actual.node() if statistic.actual else _null("DOUBLE"),
+        "comparison_value": _comparison_value(check, statistic),
+    }
+    return _sql({**values, **others}, statistic.actual, statistic.expected, at_least_one_row=True)
+
+
+def _is_of_checked_rows(check: Check) -> bool:
+    """A check that limits only a share has them as its expected value."""
+    if check.comparison is not Comparison.FIXED:
+        return False
     formulas = [condition.formula for condition in check.conditions.values()]
     return (check.as_share or formulas[0] is Formula.SHARE) and not any(each.uses_expected for each in formulas)
 
 
 def _comparison_value(check: Check, statistic: Statistic) -> exp.Expr:
-    if check.comparison is Comparison.FIXED:
+    if check.comparison is Comparison.FIXED and not _is_of_checked_rows(check):
         constant = verbatim(check.fixed_value)
         return constant if is_number(check.fixed_value) else exp.Paren(this=constant)
     return statistic.expected.node() if statistic.expected else _null("DOUBLE")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dq_application.errors import UnavailableError
 from dq_application.job.database import Database
 from dq_application.job.document import job_document
-from dq_application.job.model import JdbcReader, Job, TableWriter
+from dq_application.job.model import JdbcReader, Job
 from dq_application.job.report import Failure, Report
 from dq_application.job.report_file import parse_report
 from dq_task.errors import InputError
@@ -94,12 +94,7 @@ class _Launch:
         return folder
 
     def _document(self) -> bytes:
-        """The result tables' rows come back in the report, so the store's login stays here."""
-        nowhere = Database("sqlite", "unused")
-        writers = [
-            replace(each, database=nowhere) if isinstance(each, TableWriter) else each for each in self._job.writers
-        ]
-        return json.dumps(job_document(replace(self._job, writers=tuple(writers)), with_secrets=True)).encode()
+        return json.dumps(job_document(self._job, with_secrets=True)).encode()
 
     def _app(self) -> Path:
         try:

@@ -47,7 +47,10 @@ class Attempt:
         return business_time(self.file.time, self.config.timezone)
 
     def printable_job(self) -> dict[str, Any]:
-        return job_document(self.route().printable_job())
+        compiled = compile_job(
+            self.file, self.config, error_folder=self.folder, error_rows=self.error_row_limit, alone=True
+        )
+        return job_document(replace(self, compiled=compiled).route().printable_job())
 
     def report(self, engine: str, progress: Progress | None = None, explain: bool = False) -> Report:
         try:

@@ -7,7 +7,9 @@ from tests.support.forms import NULL, ROW_COUNT, UNIQUENESS, custom_sql, form, v
 
 
 def compiled(source, error_rows=None, **parameters):
-    return compile_job(read(source, **parameters), a_config(), error_folder="/errors", error_rows=error_rows)
+    return compile_job(
+        read(source, **parameters), a_config(), error_folder="/errors", error_rows=error_rows, alone=True
+    )
 
 
 def views(source):
