@@ -7,16 +7,19 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from dq_application import __version__
+from dq_task.areas import Area, spelled
 from dq_task.caller import caller
-from dq_task.results import CheckResult, Outcome, RunResult, exact_json
+from dq_task.results import CheckResult, Outcome, RunKind, RunResult, exact_json
 from dq_task.store import tables, upstream
 from dq_task.store.rows import insert_all, insert_one, microseconds, naive
+from dq_task.text import digest
 from dq_task.verdict.omissions import data_lag
 
 
 def write_run(connection: Connection, run: RunResult) -> None:
     now = datetime.now(run.time.tzinfo)
-    insert_all(connection, tables.runs, [_run_row(run, now)])
+    run_row = _run_row(run, now)
+    insert_all(connection, tables.runs, [run_row])
     required = _required_history_columns(connection)
     rows = [
         {
@@ -25,13 +28,25 @@ def write_run(connection: Connection, run: RunResult) -> None:
             "business_time": naive(run.time),
             "data_day": run.time.date() - data_lag(result.check, run.time),
             "check_key": result.check.key(run.name),
+            "is_seed": run.kind is RunKind.SEED,
+            "recency": recency(run_row["sequence_number"], number),
         }
         | _result_row(result)
         | _insert_upstream_rows(connection, run, result, naive(now), required)
         for number, result in enumerate(run.checks, 1)
     ]
-    insert_all(connection, tables.results, rows)
+    insert_all(connection, tables.results, [row | {"strand_key": strand_key(row)} for row in rows])
     _insert_statements(connection, run)
+
+
+def recency(sequence_number: int, check_number: int) -> int:
+    return sequence_number * 1000 - check_number
+
+
+def strand_key(row: dict[str, Any]) -> str:
+    return digest(
+        *(row[key] for key in ("check_key", "name", "datasource", "table_name", "areas", "outcome", "is_seed"))
+    )
 
 
 def _run_row(run: RunResult, now: datetime) -> dict[str, Any]:
@@ -55,6 +70,7 @@ def _run_row(run: RunResult, now: datetime) -> dict[str, Any]:
 
 def _result_row(result: CheckResult) -> dict[str, Any]:
     check, series = result.check, result.check.series
+    areas = spelled(result.areas or (Area(table.datasource) for table in (check.table, check.target) if table))
     return {
         "name": check.name,
         "datasource": check.table.datasource[: tables.NAME_LENGTH],
@@ -79,6 +95,9 @@ def _result_row(result: CheckResult) -> dict[str, Any]:
         "waiver": result.waiver and result.waiver.described().english,
         "dimension": check.dimension,
         "memory": None if result.memory is None else json.dumps(result.memory, separators=(",", ":")),
+        "chinese_message": result.chinese or None,
+        "areas": areas,
+        "areas_key": digest(areas),
     }
 
 

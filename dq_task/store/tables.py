@@ -100,6 +100,9 @@ runs = _table(
     Column("workflow_instance_id", String(NAME_LENGTH)),
     Column("task_instance_id", String(NAME_LENGTH)),
     Column("sequence_number", BigInteger, nullable=False),  # microseconds, which not every DATETIME keeps
+    Column("is_summed", Boolean, nullable=False, default=False),  # into a server's summaries
+    Index("dq_run_by_summing", "is_summed", "business_time"),
+    Index("dq_run_by_source", "source", "business_time"),
     Index("dq_run_by_start", "started_at"),
     Index("dq_run_by_time", "business_time"),
 )
@@ -137,8 +140,16 @@ results = _table(
     Column("waiver", LONG_TEXT),
     Column("dimension", String(32), nullable=False),
     Column("memory", LONG_TEXT),
+    Column("chinese_message", LONG_TEXT),
+    Column("areas", LONG_TEXT, nullable=False),
+    Column("areas_key", String(32), nullable=False),
+    Column("is_seed", Boolean, nullable=False),
+    Column("recency", BigInteger, nullable=False),  # greater for a later run, and within a run for an earlier check
+    Column("strand_key", String(32), nullable=False),  # shared by results that no filter or grant tells apart
     PrimaryKeyConstraint("run_id", "check_number"),
     Index("dq_result_by_check", "check_key", "business_time"),
+    Index("dq_result_by_time", "business_time", "recency"),
+    Index("dq_result_by_strand", "strand_key", "business_time", "recency"),
     Index("dq_result_by_series", "unique_code", "business_time"),
     Index("dq_result_by_table", "datasource", "table_name", "business_time"),
 )
