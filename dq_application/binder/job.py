@@ -37,8 +37,8 @@ from dq_application.job.model import (
 from dq_application.sql.parsing import SPARK, bare, parse_expression, parse_query
 
 # A server, a backfill and a suite meet the same short texts again and again. The binder changes no tree.
-_LONGEST_REMEMBERED = 1000
-_remembered_query = lru_cache(maxsize=2048)(parse_query)
+_LONGEST_REMEMBERED = 2000
+_remembered_query = lru_cache(maxsize=1024)(parse_query)
 
 
 class Catalogue(Protocol):
