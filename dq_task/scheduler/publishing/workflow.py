@@ -8,6 +8,7 @@ from typing import Any
 
 from dq_task.config import Config
 from dq_task.errors import InputError
+from dq_task.quartz import quartz_cron
 from dq_task.runner.preparation import prepare
 from dq_task.scheduler.nodes import (
     folder_on_workers,
@@ -16,7 +17,6 @@ from dq_task.scheduler.nodes import (
     shell_task_params,
     worker_program,
 )
-from dq_task.scheduler.publishing.cron import quartz_cron
 from dq_task.text import printable, shorten
 
 _LONGEST_NAME = 200

@@ -1,7 +1,7 @@
 import pytest
 
 from dq_task.errors import InputError
-from dq_task.scheduler.publishing.cron import quartz_cron
+from dq_task.quartz import quartz_cron
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,16 @@ class _Field(NamedTuple):
     def spans(self, text: str) -> list[_Span]:
         return [] if re.fullmatch(self.special, text) else [self._span(term) for term in text.split(",")]
 
+    def numbers(self, text: str) -> list[int]:
+        """A range such as FRI-MON goes round the end."""
+        size = self.high - self.low + 1
+        found = {
+            self.low + (number - self.low) % size
+            for first, last, step in self.spans(text)
+            for number in range(first, last + 1 + (size if last < first else 0), step)
+        }
+        return sorted(found)
+
     def _span(self, term: str) -> _Span:
         found = _TERM.fullmatch(term)
         if not found or not 1 <= (step := int(found["step"] or 1)) <= self.high:
@@ -47,7 +57,7 @@ class _Field(NamedTuple):
         return ValueError(f"'{text}' does not fit the {self.title}, which runs from {self.low} to {self.high}")
 
 
-_QUARTZ = (
+FIELDS = (
     _Field("second", 0, 59),
     _Field("minute", 0, 59),
     _Field("hour", 0, 23),
@@ -64,15 +74,20 @@ def quartz_cron(text: str) -> str:
     try:
         if len(fields) == 5 and "?" not in fields:
             fields = _from_crontab(*fields)
-        if len(fields) not in (6, 7):
-            raise ValueError("write Quartz's '0 30 2 * * ?', with the second first, or crontab's '30 2 * * *'")
-        for field, value in zip(_QUARTZ, fields, strict=False):
-            field.spans(value)
-        if (fields[3] == "?") == (fields[5] == "?"):
-            raise ValueError("Quartz needs ? as either the day of the month or the day of the week: '0 30 2 * * ?'")
+        check_fields(fields)
     except ValueError as error:
         raise InputError(f"--cron '{text}': {error}") from None
     return " ".join(fields)
+
+
+def check_fields(fields: list[str]) -> None:
+    """Raises ValueError."""
+    if len(fields) not in (6, 7):
+        raise ValueError("write Quartz's '0 30 2 * * ?', with the second first, or crontab's '30 2 * * *'")
+    for field, value in zip(FIELDS, fields, strict=False):
+        field.spans(value)
+    if (fields[3] == "?") == (fields[5] == "?"):
+        raise ValueError("Quartz needs ? as either the day of the month or the day of the week: '0 30 2 * * ?'")
 
 
 def _from_crontab(minute: str, hour: str, day: str, month: str, weekday: str) -> list[str]:

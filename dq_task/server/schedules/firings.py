@@ -1,0 +1,54 @@
+"""What became of each time at which a schedule was due."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, Row, Select, select
+
+from dq_task.server.values import moment, stamp
+from dq_task.store.rows import insert_one
+from dq_task.store.server_tables.schedules import firings
+from dq_task.text import Phrase
+
+MOST_KEPT = 1000
+"""For one schedule."""
+
+FiringOutcome = Literal["started", "not_started", "dropped"]
+
+
+@dataclass(frozen=True)
+class Firing:
+    time: datetime
+    outcome: FiringOutcome
+    started_id: int | None
+    """Of the run, or of the workflow's instance."""
+    reason: str | None
+    reason_in_chinese: str | None
+
+
+def record_firing(
+    connection: Connection,
+    schedule_id: int,
+    time: datetime,
+    outcome: FiringOutcome,
+    started_id: int | None = None,
+    reason: Phrase | None = None,
+) -> None:
+    row = {"schedule_id": schedule_id, "fire_time": stamp(time), "outcome": outcome, "started_id": started_id}
+    words = {"reason": reason.english, "reason_in_chinese": reason.chinese} if reason else {}
+    insert_one(connection, firings, row | words)
+    if old := connection.execute(newest_first(schedule_id).offset(MOST_KEPT).limit(1)).first():
+        connection.execute(
+            firings.delete().where(firings.c.schedule_id == schedule_id, firings.c.fire_time <= old.fire_time)
+        )
+
+
+def newest_first(schedule_id: int) -> Select[Any]:
+    return select(firings).where(firings.c.schedule_id == schedule_id).order_by(firings.c.fire_time.desc())
+
+
+def firing_of(row: Row[Any], zone: str) -> Firing:
+    time = moment(row.fire_time).astimezone(ZoneInfo(zone))
+    return Firing(time, row.outcome, row.started_id, row.reason, row.reason_in_chinese)
