@@ -20,7 +20,10 @@ def limit_settings(config: Config, checks: Iterable[Check]) -> dict[str, str]:
         setting_for(key): _checked(config, "limits", key, written) for key, written in config.entries.limits if written
     }
     if spill := settings.get(setting_for("spill")):
-        settings[setting_for("spill")] = str(config.beside(spill))
+        try:
+            settings[setting_for("spill")] = str(config.beside(spill))
+        except RuntimeError:  # as for ~spill, which names a user
+            raise config.wrong("limits.spill", "should be a folder, but the home that ~ names is unknown") from None
     own: dict[str, str] = {}
     for name in dict.fromkeys(table.datasource for check in checks for table in (check.table, check.target) if table):
         for key in _OF_A_DATASOURCE:

@@ -23,9 +23,16 @@ MEGABYTE = 10**6
 LEAST_MEMORY = 350 * MEGABYTE
 
 _MOST_COUNT = 1024
+_MOST_TERABYTES = 1000
 _LONGEST_DAYS = 24  # PostgreSQL counts milliseconds in 31 bits
 _SECONDS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_BYTES = {"mb": 10**6, "gb": 10**9, "tb": 10**12, "mib": 2**20, "gib": 2**30, "m": 2**20, "g": 2**30}
+_BYTES = {
+    "mb": 10**6,
+    "gb": 10**9,
+    "tb": 10**12,
+    # Spark writes 2g, and Kubernetes 2Gi.
+    **{prefix + end: 2**bits for prefix, bits in (("m", 20), ("g", 30), ("t", 40)) for end in ("", "i", "ib")},
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ def limit_name(key: str) -> str:
 
 def read_limit(key: str, text: str) -> Any:
     """Raises ValueError, with words that follow the limit's name."""
-    readers: dict[str, Callable[[str], object]] = {"memory": _memory, "spill": str, "statement_timeout": _timeout}
+    readers: dict[str, Callable[[str], object]] = {"memory": _memory, "spill": _folder, "statement_timeout": _timeout}
     return readers.get(key, _count)(text)
 
 
@@ -82,7 +89,15 @@ def _memory(text: str) -> int:
         raise ValueError("should be a size such as 400MB or 2GB")
     if size < LEAST_MEMORY:
         raise ValueError(f"should be at least {LEAST_MEMORY // MEGABYTE}MB, since it counts all of dq's processes")
+    if size > _MOST_TERABYTES * _BYTES["tb"]:
+        raise ValueError(f"should be at most {_MOST_TERABYTES}TB")
     return int(size)
+
+
+def _folder(text: str) -> str:
+    if re.match(r"\w+://", text.strip()):
+        raise ValueError("should be a folder on this machine, not a URL")
+    return text
 
 
 def _timeout(text: str) -> float:

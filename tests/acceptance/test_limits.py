@@ -163,6 +163,14 @@ def test_a_grouping_larger_than_memory_spills(embedded, tmp_path):
     assert list((embedded.folder / "spill").iterdir()) == []
 
 
+@pytest.mark.parametrize("size", ["2g", "2 gb", "512Mi", "2Gi", "1TiB"])
+def test_memory_may_be_written_as_spark_or_kubernetes_does(embedded, sqlite, size):
+    sqlite.create("t", "id INT", [(1,), (1,)])
+    embedded.config["limits"] = {"memory": size}
+
+    assert embedded.check(suite(UNIQUE), on=sqlite).actual == 1
+
+
 def test_too_little_memory_names_the_setting(embedded, tmp_path):
     duckdb.execute(f"COPY (SELECT repeat(i::TEXT, 100000000) AS id FROM range(2) t(i)) TO '{tmp_path}/t.parquet'")
     embedded.config["limits"] = {"memory": "350MB"}
@@ -177,6 +185,9 @@ def test_too_little_memory_names_the_setting(embedded, tmp_path):
     [
         ("memory", "50MB", "at least 350MB"),
         ("memory", 400, "a size such as"),
+        ("memory", "2000000000GB", "at most 1000TB"),
+        ("spill", "~no-such-user/spill", "a folder, but the home"),
+        ("spill", "hdfs:///tmp/dq", "a folder on this machine"),
         ("threads", 0, "a whole number"),
         ("connections", "many", "a whole number"),
         ("statement_timeout", "-1h", "a time from 1s"),
