@@ -25,5 +25,5 @@ def counts_groups(relation: Relation) -> bool:
 
 
 def _is_small(rows: Relation) -> bool:
-    """An estimate of 0 is often that of a table that has just been loaded."""
-    return isinstance(rows, Scan) and 0 < (rows.estimated_rows or 0) <= MOST_ROWS
+    """An estimate of 0 is often that of a table that has just been loaded, and a query of any size is given 1."""
+    return isinstance(rows, Scan) and 1 < (rows.estimated_rows or 0) <= MOST_ROWS

@@ -67,6 +67,15 @@ def test_a_small_tables_repeats_are_counted_there_if_that_spares_the_engine(sent
     assert any("GROUP BY" in sql for sql in statements) == groups_there
 
 
+def test_a_query_of_unknown_size_is_not_taken_for_a_small_table(postgres):
+    reader = JdbcReader("t", postgres.database, sql="SELECT n AS k FROM generate_series(1, 100000) AS n")
+    repeats = ReportWriter("SELECT count(*) FROM (SELECT k FROM t GROUP BY k HAVING count(*) > 1) r")
+
+    statements = DataQualityApplication(Job("test", (reader,), (), (repeats,)), "embedded").explain().statements
+
+    assert [s.sql for s in statements if "generate_series" in s.sql and "GROUP BY" in s.sql] == []
+
+
 def test_bad_rows_and_their_counts_take_one_scan(sent):
     bad = ["SELECT * FROM t WHERE v < 0", "SELECT * FROM t WHERE note IS NULL"]
     (sql,) = sent(*(f"SELECT count(*) FROM ({rows}) bad" for rows in bad), files=bad)
