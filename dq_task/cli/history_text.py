@@ -7,8 +7,8 @@ from itertools import groupby
 
 from click import style
 
-from dq_task.cli.run_text import COLOURS
-from dq_task.cli.scheduler_log import json_without_orders, without_orders
+from dq_task.printing.run_text import COLOURS
+from dq_task.printing.scheduler_log import json_without_orders, without_orders
 from dq_task.results import SEEDED, Outcome, exact_json
 from dq_task.store.trends import Point, Trend
 from dq_task.text import one_line, shorten

@@ -9,7 +9,7 @@ from click import style
 from rich.cells import cell_len, set_cell_size
 
 from dq_application.job.model import MASK
-from dq_task.cli.scheduler_log import without_orders
+from dq_task.printing.scheduler_log import without_orders
 from dq_task.profiling.model import ColumnProfile, Kind, Profile
 from dq_task.text import counted, one_line, printable
 

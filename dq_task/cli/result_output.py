@@ -1,21 +1,17 @@
-"""Prints a result in the format that was asked for."""
+"""Prints a result on this process's own screen or log."""
 
-from dq_task.batch_results import BackfillResult, BatchResult
-from dq_task.cli.batch_text import backfill_text, batch_text
-from dq_task.cli.run_text import run_text
-from dq_task.cli.scheduler_log import json_without_orders
-from dq_task.cli.streams import show
-from dq_task.results import RunResult
+import shutil
+
+from dq_task.cli.streams import on_terminal, show
+from dq_task.printing.view import Printout, View
 
 
-def show_result(result: RunResult, form: str, rows_to_show: int = 0) -> None:
-    if form == "json":
-        show(json_without_orders(result.to_json()).encode())
-    elif form == "junit":
-        from dq_task.cli.junit import junit_report
+def own_view(form: str = "text", rows: int = 0, outputs: str | None = None) -> View:
+    return View(form, rows, shutil.get_terminal_size().columns, on_terminal(), outputs)
 
-        show(junit_report(result))
-    elif isinstance(result, BackfillResult):
-        show(backfill_text(result))
-    else:
-        show(batch_text(result, rows_to_show) if isinstance(result, BatchResult) else run_text(result, rows_to_show))
+
+def show_printout(printout: Printout, view: View) -> None:
+    """JSON and XML are in UTF-8, whatever the locale."""
+    show(printout.output if view.form == "text" else printout.output.encode())
+    if printout.aside:
+        show(printout.aside, on_stderr=True)

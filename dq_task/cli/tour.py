@@ -9,11 +9,12 @@ from shutil import which
 from click import style
 
 from dq_task.cli.progress import spinner
-from dq_task.cli.run_text import run_text
+from dq_task.cli.result_output import own_view
 from dq_task.cli.streams import complain, show
 from dq_task.config import FILE_NAME
 from dq_task.demo.folder import CUSTOMERS_SUITE, ORDERS_SUITE, VOLUME_FORM, Demo, set_up
 from dq_task.errors import InputError
+from dq_task.printing.run_text import run_text
 from dq_task.results import ExitStatus
 
 _SCENES = {
@@ -47,7 +48,7 @@ def _play(demo: Demo, number: int, file: str) -> bool:
     except InputError as error:
         complain(str(error))
         return False
-    show(run_text(result, _ROWS_TO_SHOW))
+    show(run_text(result, own_view(rows=_ROWS_TO_SHOW)))
     return result.exit_status != ExitStatus.COULD_NOT_RUN
 
 

@@ -8,7 +8,8 @@ from dq_application.application import DataQualityApplication
 from dq_application.job.model import FILE_FORMATS, FileReader, FileWriter, Job, ReportWriter
 from dq_application.job.report import Failure, Files
 from dq_application.sources.files.stores import RemoteStore
-from dq_task.cli.row_sample import row_sample
+from dq_task.printing.row_sample import row_sample
+from dq_task.printing.view import View
 from tests.support.clusters import start_standalone
 from tests.support.file_tables import write_rows
 from tests.support.fixtures.storage import S3_SECRET
@@ -67,7 +68,7 @@ def test_a_check_reads_one_day_and_leaves_its_bad_rows(way, tmp_path, file_forma
     files = contents(storage, check.error_rows)
     assert (check.actual, check.rows_checked, files.pop("_SUCCESS")) == (1, 2, "")
     assert "".join(files.values()) == "city,id,dt\n,2,03:02 +\n"
-    assert row_sample(check, 5, "", storage.settings)[1].split() == ["NULL", "2", "03:02", "+"]
+    assert row_sample(check, View(rows=5), "", storage.settings)[1].split() == ["NULL", "2", "03:02", "+"]
 
 
 def test_a_cluster_with_nothing_installed_reads_every_format(hdfs, tmp_path, monkeypatch):

@@ -30,10 +30,12 @@ def command(form: str, **arguments: Any) -> int:
     Each day is like `dq run FILE --time 'DAY HH:MM'`, but there is one summary and one alert for all. It goes on
     after a day that fails, and exits as the worst day would. The limit is 1,000 days.
     """
-    from dq_task.cli.result_output import show_result
+    from dq_task.cli.result_output import own_view, show_printout
+    from dq_task.printing.printout import printout_of
     from dq_task.runner.backfilling import backfill
 
     with spinner() as progress:
         result = backfill(**arguments, progress=progress)
-    show_result(result, form)
+    view = own_view(form)
+    show_printout(printout_of(result, view), view)
     return result.exit_status

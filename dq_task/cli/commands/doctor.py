@@ -30,10 +30,10 @@ def command(config: str | None, alerts: bool, timeout: timedelta | None) -> int:
       2  dq.yaml is wrong, or a secret that it names is missing
       3  something else failed
     """
-    from dq_task.cli.scheduler_log import without_orders
     from dq_task.config import load_config
     from dq_task.doctor.examination import examine
     from dq_task.doctor.findings import exit_status
+    from dq_task.printing.scheduler_log import without_orders
 
     if timeout == timedelta(0):
         raise click.BadParameter("must be more than 0", param_hint="--timeout")

@@ -19,7 +19,7 @@ def command(top: int, form: str, **arguments: Any) -> int:
     DATASOURCE is a name in dq.yaml. Of a table with partitions, it reads the newest.
     """
     from dq_task.cli.profile_text import profile_text
-    from dq_task.cli.scheduler_log import json_without_orders
+    from dq_task.printing.scheduler_log import json_without_orders
     from dq_task.profiling.profile import profile
 
     with spinner() as progress:

@@ -14,7 +14,8 @@ from dq_task.cli.options import (
     time_options,
 )
 from dq_task.cli.progress import spinner
-from dq_task.cli.streams import on_terminal, show
+from dq_task.cli.result_output import own_view, show_printout
+from dq_task.cli.streams import on_terminal
 
 ROWS_ON_A_TERMINAL = 5
 
@@ -59,13 +60,11 @@ def command(form: str, show_rows: int | None, outputs: str | None, **arguments: 
       2  the input is wrong; nothing ran
       3  a check could not run or was not recorded
     """
-    from dq_task.cli.result_output import show_result
-    from dq_task.cli.scheduler_log import output_lines
+    from dq_task.printing.printout import printout_of
     from dq_task.runner.execution import run
 
+    view = own_view(form, (ROWS_ON_A_TERMINAL if on_terminal() else 0) if show_rows is None else show_rows, outputs)
     with spinner() as progress:
         result = run(**arguments, progress=progress)
-    show_result(result, form, (ROWS_ON_A_TERMINAL if on_terminal() else 0) if show_rows is None else show_rows)
-    if outputs:
-        show(output_lines(result, outputs), on_stderr=form != "text")
+    show_printout(printout_of(result, view), view)
     return result.exit_status

@@ -37,8 +37,8 @@ def command(
     NAME is the suite's or the node's, as on the first line that `dq run` prints. With no verdict by the timeout, the
     exit status is 3.
     """
-    from dq_task.cli.scheduler_log import without_orders
     from dq_task.config import load_config
+    from dq_task.printing.scheduler_log import without_orders
     from dq_task.runner.business_time import business_time, given_time, midnight_of
     from dq_task.runner.waiting import wait_for
 

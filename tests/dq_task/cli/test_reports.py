@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 from click import unstyle
 
 from dq_task.check import Table
-from dq_task.cli.junit import junit_report
-from dq_task.cli.run_text import run_text
+from dq_task.printing.junit import junit_report
+from dq_task.printing.run_text import run_text
+from dq_task.printing.view import View
 from dq_task.results import Delivery
 from tests.dq_task.made_up import a_check, a_result, a_run
 
@@ -20,8 +21,12 @@ def with_rows(folder, *parts, count=3):
     return a_run(a_result(error_rows=str(folder), error_row_count=count))
 
 
-def sample(run, rows=5):
-    return [line.strip() for line in unstyle(run_text(run, rows)).split("\n") if line.startswith(" " * 11)]
+def sample(run, rows=5, width=80):
+    return [
+        line.strip()
+        for line in unstyle(run_text(run, View(rows=rows, width=width))).split("\n")
+        if line.startswith(" " * 11)
+    ]
 
 
 def test_text_ends_with_what_needs_attention():
@@ -29,7 +34,7 @@ def test_text_ends_with_what_needs_attention():
     blocked = a_result(check=a_check(table=table), rows_checked=1204, error_rows="/bad", error_row_count=12)
     passed = a_result("passed", check=a_check(name="row_count", table=table), message="1204 rows", rows_checked=1204)
     run = a_run(blocked, passed, alerts=Delivery(sent=1))
-    assert unstyle(run_text(run, 0)).split("\n") == [
+    assert unstyle(run_text(run, View())).split("\n") == [
         "orders, business time 2024-03-14 09:30:00 Asia/Shanghai",
         "",
         "orders in shop where dt = '20240313' AND paid: 1,204 rows checked",
@@ -47,12 +52,12 @@ def test_text_ends_with_what_needs_attention():
 
 def test_a_note_is_said_once():
     noted = a_result(check=a_check(notes=("true means failure",)))
-    assert run_text(a_run(noted, noted), 0).count("true means failure") == 1
+    assert run_text(a_run(noted, noted), View()).count("true means failure") == 1
 
 
 def test_names_stay_text_in_every_format():
     run = a_run(a_result(check=a_check(name=AWKWARD_NAME)))
-    assert ESCAPED_NAME in unstyle(run_text(run, 0))
+    assert ESCAPED_NAME in unstyle(run_text(run, View()))
     assert ElementTree.fromstring(junit_report(run)).find(".//testcase").get("name") == ESCAPED_NAME
     assert json.loads(run.to_json())["checks"][0]["name"] == AWKWARD_NAME
 
@@ -80,19 +85,18 @@ def test_sample_rows_give_the_scheduler_no_orders(tmp_path):
     assert sample(run)[1:] == [r"${setValue\(ok=1)}", r"application\_1_2", r"\x1b[31m"]
 
 
-def test_a_wide_table_keeps_its_key_and_the_checked_column(tmp_path, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "60")
+def test_a_wide_table_keeps_its_key_and_the_checked_column(tmp_path):
     header = ",".join(["id", *(f"column_{number}" for number in range(30)), "channel_id"])
     run = with_rows(tmp_path, f"{header}\n7{',x' * 30},\n", count=1)
-    assert sample(run) == [
+    assert sample(run, width=60) == [
         "id  column_0  column_1  column_2  channel_id",
         "7   x         x         x         NULL",
         "… 27 more columns",
     ]
 
 
-def test_a_terminal_breaks_a_long_verdict_between_its_clauses(monkeypatch):
-    monkeypatch.setattr("dq_task.cli.run_text.on_terminal", lambda: True)
-    monkeypatch.setenv("COLUMNS", "50")
+def test_a_terminal_breaks_a_long_verdict_between_its_clauses():
     run = a_run(a_result(message="there are 131 rows; expected 200; deviation is 34.5%"))
-    assert "  there are 131 rows; expected 200;\n         deviation is 34.5%\n" in unstyle(run_text(run, 0))
+    assert "  there are 131 rows; expected 200;\n         deviation is 34.5%\n" in unstyle(
+        run_text(run, View(width=50, is_terminal=True))
+    )

@@ -1,14 +1,14 @@
 """The first few error rows of a check, as a table that fits the screen."""
 
 import re
-import shutil
 from collections.abc import Mapping
 
 from click import style
 from rich.cells import cell_len, set_cell_size
 
-from dq_task.cli.scheduler_log import without_orders
 from dq_task.error_rows import first_rows
+from dq_task.printing.scheduler_log import without_orders
+from dq_task.printing.view import View
 from dq_task.results import CheckResult
 from dq_task.text import counted
 
@@ -16,12 +16,12 @@ _WIDEST_CELL = 36
 _GAP = "  "
 
 
-def row_sample(check: CheckResult, most_rows: int, indent: str, storage: Mapping[str, str]) -> list[str]:
-    rows = first_rows(check.error_rows or "", most_rows, storage)
+def row_sample(check: CheckResult, view: View, indent: str, storage: Mapping[str, str]) -> list[str]:
+    rows = first_rows(check.error_rows or "", view.rows, storage)
     if not rows:
         return []
     columns = [list(map(without_orders, column)) for column in zip(*rows, strict=False)]
-    shown = _columns_that_fit(columns, check.check.wording.many, shutil.get_terminal_size().columns - len(indent))
+    shown = _columns_that_fit(columns, check.check.wording.many, view.width - len(indent))
     header, *lines = (_GAP.join(cells).rstrip() for cells in zip(*map(_padded, shown), strict=True))
     left_out = {"more row": check.error_row_count - len(lines), "more column": len(columns) - len(shown)}
     if rest := " and ".join(counted(number, noun) for noun, number in left_out.items() if number > 0):

@@ -7,8 +7,9 @@ from datetime import date
 from click import style
 
 from dq_task.batch_results import BackfillResult, BatchResult
-from dq_task.cli.run_text import COLOURS, as_paragraphs, closing, heading, notes, sections, tally_of, verdict_of
 from dq_task.days import as_ranges
+from dq_task.printing.run_text import COLOURS, as_paragraphs, closing, heading, notes, sections, tally_of, verdict_of
+from dq_task.printing.view import View
 from dq_task.results import ExitStatus, RunResult
 from dq_task.text import counted, one_line, shorten
 
@@ -16,12 +17,12 @@ _VERDICT_WIDTH = len("NOT BLOCKED")
 _NAMES_LENGTH = 200
 
 
-def batch_text(batch: BatchResult, rows_to_show: int) -> str:
+def batch_text(batch: BatchResult, view: View) -> str:
     """The files that need attention come last."""
     runs = sorted(batch.runs, key=lambda run: max(check.severity for check in run.checks))
     paragraphs: list[Iterable[str]] = []
     for run in runs:
-        paragraphs += [[heading(run, run.file)], *sections(run, rows_to_show), *filter(None, [list(notes(run))])]
+        paragraphs += [[heading(run, run.file)], *sections(run, view), *filter(None, [list(notes(run))])]
     overview = [f"{verdict_of(run, _VERDICT_WIDTH)}  {one_line(run.file or run.name)}: {tally_of(run)}" for run in runs]
     tally = f"{tally_of(batch)}, in {counted(len(runs), 'file')}"
     return as_paragraphs([*paragraphs, overview, closing(batch, counted(len(runs), "run"), tally)])

@@ -1,14 +1,13 @@
 """A run's result for a person. What needs attention comes last, where the tail of a log shows it."""
 
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from click import style
 
-from dq_task.cli.scheduler_log import without_orders
-from dq_task.cli.streams import on_terminal
+from dq_task.printing.scheduler_log import without_orders
+from dq_task.printing.view import View
 from dq_task.results import CheckResult, Delivery, ExitStatus, Outcome, RunKind, RunResult
 from dq_task.text import counted, one_line, shorten
 
@@ -34,8 +33,8 @@ _INDENT = " " * len("  BLOCK  ")
 _NAME_COLUMN = 32
 
 
-def run_text(run: RunResult, rows_to_show: int) -> str:
-    return as_paragraphs([[heading(run)], *sections(run, rows_to_show), [*notes(run), *closing(run)]])
+def run_text(run: RunResult, view: View) -> str:
+    return as_paragraphs([[heading(run)], *sections(run, view), [*notes(run), *closing(run)]])
 
 
 def as_paragraphs(paragraphs: Iterable[Iterable[str]]) -> str:
@@ -47,20 +46,20 @@ def heading(run: RunResult, aside: str = "") -> str:
     return f"{name}, business time {run.time:%Y-%m-%d %H:%M:%S} {run.time.tzinfo}"
 
 
-def sections(run: RunResult, rows_to_show: int) -> Iterator[Iterator[str]]:
+def sections(run: RunResult, view: View) -> Iterator[Iterator[str]]:
     scopes: dict[str, list[CheckResult]] = {}
     for check in run.checks:
         scopes.setdefault(check.scope, []).append(check)
     for checks in sorted(scopes.values(), key=lambda checks: max(check.severity for check in checks)):
-        yield _section(checks, rows_to_show, run.storage)
+        yield _section(checks, view, run.storage)
 
 
-def _section(checks: list[CheckResult], rows_to_show: int, storage: Mapping[str, str]) -> Iterator[str]:
+def _section(checks: list[CheckResult], view: View, storage: Mapping[str, str]) -> Iterator[str]:
     """Checks of one table and filter."""
     counts = {check.rows_checked for check in checks if check.rows_checked is not None}
     yield one_line(checks[0].scope) + (f": {counted(min(counts), 'row')} checked" if len(counts) == 1 else "")
     width = max((len(check.name) for check in checks if len(check.name) <= _NAME_COLUMN), default=0)
-    room = shutil.get_terminal_size().columns - len(_INDENT) if on_terminal() else sys.maxsize
+    room = view.width - len(_INDENT) if view.is_terminal else sys.maxsize
     for check in sorted(checks, key=lambda check: check.severity):
         label, name = style(f"{check.label:<5}", fg=COLOURS[check.label], bold=True), one_line(check.name)
         message, passed = one_line(check.message), check.outcome is Outcome.PASSED
@@ -77,10 +76,10 @@ def _section(checks: list[CheckResult], rows_to_show: int, storage: Mapping[str,
             yield _INDENT + one_line(check.waiver.described().english)
         if check.error_rows:
             yield _INDENT + one_line(check.error_rows_in_words)
-            if rows_to_show and check.needs_attention:
-                from dq_task.cli.row_sample import row_sample
+            if view.rows and check.needs_attention:
+                from dq_task.printing.row_sample import row_sample
 
-                yield from row_sample(check, rows_to_show, _INDENT + "  ", storage)
+                yield from row_sample(check, view, _INDENT + "  ", storage)
 
 
 def _wrapped(message: str, room: int) -> list[str]:
