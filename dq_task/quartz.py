@@ -44,7 +44,9 @@ class _Field(NamedTuple):
         if not found["first"]:
             return _Span(self.low, self.high, step)
         first = self._number(found["first"])
-        return _Span(first, self._number(found["last"]) if found["last"] else self.high if step > 1 else first, step)
+        return _Span(
+            first, self._number(found["last"]) if found["last"] else self.high if found["step"] else first, step
+        )
 
     def _number(self, word: str) -> int:
         if word in self.names:
