@@ -24,6 +24,10 @@ FILE_NAME = "dq.yaml"
 STORE_PASSWORD_VARIABLE = "DQ_STORE_PASSWORD"
 
 
+class Verbatim(str):
+    """A value that does not come from dq.yaml, so that `${env:…}` and `${file:…}` in it are plain text."""
+
+
 def load_config(path: str | Path | None) -> Config:
     """Read `path`, else the file that DQ_CONFIG names, else dq.yaml in the working folder if there is one."""
     named = path or os.environ.get("DQ_CONFIG")
@@ -38,6 +42,8 @@ class Config:
     file: Path
     entries: ConfigFile
     own_datasources: Mapping[str, OwnDatasource] = dataclass_field(default_factory=dict, kw_only=True)
+    disputed: Collection[str] = dataclass_field(default=(), kw_only=True)
+    """What both dq.yaml and a server's admin have defined, such as `datasources.shop`. Neither is used."""
 
     def including(self, own: Mapping[str, OwnDatasource]) -> Config:
         """With the datasources that an input brings."""
@@ -98,6 +104,7 @@ class Config:
 
     def channel(self, group: str, position: int) -> ChannelEntry:
         """One at a time, so that a missing secret silences only its own channel."""
+        self.refuse_if_disputed(f"alerts.{group}")
         entry, field = self.entries.alerts[group][position], f"alerts.{group}[{position}]"
         filled: dict[str, object] = {
             **{
@@ -119,7 +126,10 @@ class Config:
         return list(self.entries.datasources)
 
     def datasource_name(self, id: int) -> str | None:
-        return next((name for name, entry in self.entries.datasources.items() if entry.id == id), None)
+        names = [name for name, entry in self.entries.datasources.items() if entry.id == id]
+        if len(names) > 1:
+            raise self.wrong("datasources", f"the id {id} is also that of a datasource on the server; choose another")
+        return names[0] if names else None
 
     def datasource(self, name: str) -> Database | Path | Location:
         """Files are under a Path on this machine, or under a remote Location."""
@@ -142,10 +152,15 @@ class Config:
         entry, field = self.entries.datasources[name], f"datasources.{name}"
         if name in self.own_datasources:
             return self.own_datasources[name].place
+        self.refuse_if_disputed(field)
         if entry.path:
             location = Location.of(self._without_password(f"{field}.path", self.text(f"{field}.path", entry.path)))
             return self.beside(location.path) if location.is_local else location
         return self._database(field, entry, with_password)
+
+    def refuse_if_disputed(self, field: str) -> None:
+        if field in self.disputed:
+            raise self.wrong(field, "one of this name was also added on the server; delete one of the two")
 
     def sensitive_columns(self, table: Table) -> frozenset[str]:
         """In lower case: those that the suite declares for the table, and those of its whole datasource."""
@@ -198,13 +213,13 @@ class Config:
 
     def text(self, field: str, text: str) -> str:
         try:
-            return expand(text, self.file.parent)
+            return str(text) if isinstance(text, Verbatim) else expand(text, self.file.parent)
         except UnreadableReferenceError as error:
             raise self.wrong(field, str(error)) from None
 
     def url(self, field: str, url: str, with_password: bool = True) -> str:
         try:
-            return expand_url(url, self.file.parent, with_password)
+            return str(url) if isinstance(url, Verbatim) else expand_url(url, self.file.parent, with_password)
         except UnreadableReferenceError as error:
             raise self.wrong(field, str(error)) from None
 

@@ -20,15 +20,16 @@ class DatabaseEntry(Entry):
     password: str = ""
 
 
-class DatasourceEntry(DatabaseEntry):
-    id: int | None = None
+class DatasourceSettings(DatabaseEntry):
     url: str = ""
     path: str = ""
+    note: str = ""
     cluster: str = ""
     queue: str = ""
     require_partition_filter: bool = False
     connections: str = ""
     statement_timeout: str = ""
+    runs_at_once: Annotated[int, Field(ge=1, le=1000)] | None = None
     sensitive: list[str] = []
     encoding: str = ""
     separator: str = ""
@@ -38,6 +39,10 @@ class DatasourceEntry(DatabaseEntry):
     decimal_mark: Literal["", ".", ","] = ""
     empty_rows: Literal["", "skip", "keep"] = ""
     quoted_empty: Literal["", "text", "missing"] = ""
+
+
+class DatasourceEntry(DatasourceSettings):
+    id: int | None = None
 
     @model_validator(mode="after")
     def _have_one_place(self) -> DatasourceEntry:
