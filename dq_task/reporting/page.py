@@ -7,7 +7,6 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dq_application.job.model import MASK
 from dq_task.config import Config
 from dq_task.error_rows import Row, first_rows
 from dq_task.launchers.cluster import ClusterSettings
@@ -49,18 +48,14 @@ def report_page(trends: Sequence[Trend], config: Config, most_rows: int) -> str:
 
 
 def _bad_rows(trend: Trend, config: Config, most_rows: int) -> list[Row]:
-    """A column may have been declared sensitive only after its rows were written."""
     folder, source = trend.latest.error_rows, config.entries.datasources.get(trend.datasource)
     if not folder or not most_rows:
         return []
-    storage = ClusterSettings(config, source.cluster if source else "").storage() if "://" in folder else {}
-    header, *rows = first_rows(folder, most_rows, storage) or [[]]
-    sensitive = {name.lower() for name in (*trend.sensitive, *(source.sensitive if source else ()))}
-    masked = (
-        [
-            MASK if name.lower() in sensitive and cell != "NULL" else cell
-            for name, cell in zip(header, row, strict=False)
-        ]
-        for row in rows
-    )
-    return [header, *masked] if rows else []
+    sensitive = (*trend.sensitive, *(source.sensitive if source else ()))
+    return first_rows(folder, most_rows, storage_of(config, trend.datasource, folder), sensitive)
+
+
+def storage_of(config: Config, datasource: str, folder: str) -> dict[str, str]:
+    """The settings that lead to the error rows of a check on that datasource."""
+    source = config.entries.datasources.get(datasource)
+    return ClusterSettings(config, source.cluster if source else "").storage() if "://" in folder else {}

@@ -26,12 +26,7 @@ def waive(
     config: Config, name: str, run_id: str | None, reason: str, until: datetime | None, by: str | None
 ) -> tuple[PastResult, Phrase, Delivery]:
     """Without `until`, end the check's waiver. Raises InputError or StoreError if nothing was changed."""
-    now = datetime.now(config.timezone).replace(microsecond=0)
-    if not reason.strip():
-        raise InputError("the reason is empty")
-    if until and until <= now:
-        raise InputError(f"{until:%Y-%m-%d %H:%M:%S} {until.tzinfo} has already passed")
-    waiver = Waiver(reason.strip(), f"{by} ({caller()})" if by else caller(), until or now)
+    waiver = new_waiver(config, reason, until, f"{by} ({caller()})" if by else caller())
 
     def record(connection: Connection) -> PastResult:
         found = results_of_check(connection, name, run_id)
@@ -51,10 +46,24 @@ def waive(
 
     with opened_store(config) as store:
         check = store.transact(record)
+    return check, *announce(config, check, waiver, is_ended=until is None)
+
+
+def new_waiver(config: Config, reason: str, until: datetime | None, by: str) -> Waiver:
+    """Without `until`, one that has already expired, and so ends the one before it."""
+    now = datetime.now(config.timezone).replace(microsecond=0)
+    if not reason.strip():
+        raise InputError("the reason is empty")
+    if until and until <= now:
+        raise InputError(f"{until:%Y-%m-%d %H:%M:%S} {until.tzinfo} has already passed")
+    return Waiver(reason.strip(), by, until or now)
+
+
+def announce(config: Config, check: PastResult, waiver: Waiver, is_ended: bool) -> tuple[Phrase, Delivery]:
     ended = Phrase(f"waiver ended by {waiver.by}: {waiver.reason}", f"豁免已由 {waiver.by} 撤销：{waiver.reason}")
-    news = waiver.described() if until else ended
+    news = ended if is_ended else waiver.described()
     with TimedStore(config.store) as timed:
-        return check, news, deliver(partial(_announcement, check, waiver, news, until is None), config, timed)
+        return news, deliver(partial(_announcement, check, waiver, news, is_ended), config, timed)
 
 
 def list_waivers(config: Config) -> list[Waived]:

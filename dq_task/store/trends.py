@@ -12,13 +12,19 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from dq_task.days import Days
 from dq_task.errors import InputError
-from dq_task.results import SEEDED, Outcome, RunKind, label_of
+from dq_task.results import SEEDED, Outcome, label_of
 from dq_task.store.exclusions import occasion_of, read_omissions
 from dq_task.store.tables import results, runs
 from dq_task.text import Phrase
 from dq_task.verdict.omissions import Omissions
 
 MOST_RESULTS = 200_000
+
+RECORDED = select(
+    *(column for column in results.c if column is not results.c.memory),
+    runs.c.name.label("run_name"),
+    runs.c.finished_at,
+).join_from(results, runs)
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,7 @@ def read_trends(connection: Connection, wanted: Wanted, holidays: Sequence[Days]
     for row in _rows(connection, *matches, ours.business_time >= end - timedelta(days=wanted.days)):
         by_check.setdefault(row.check_key, []).append(row)
     omissions = read_omissions(connection, holidays)
-    return sorted((_trend(rows, omissions) for rows in by_check.values()), key=lambda trend: trend.run_name)
+    return sorted((trend_of(rows, omissions) for rows in by_check.values()), key=lambda trend: trend.run_name)
 
 
 def run_names(connection: Connection) -> list[str]:
@@ -95,8 +101,7 @@ def run_names(connection: Connection) -> list[str]:
 
 def _rows(connection: Connection, *conditions: ColumnElement[bool]) -> list[Any]:
     ours = results.c
-    columns = (column for column in ours if column is not ours.memory)
-    query = select(*columns, runs.c.name.label("run_name"), runs.c.kind).join_from(results, runs).where(*conditions)
+    query = RECORDED.where(*conditions)
     query = query.order_by(ours.business_time, runs.c.sequence_number, ours.check_number).limit(MOST_RESULTS + 1)
     rows = list(connection.execute(query))
     if len(rows) > MOST_RESULTS:
@@ -104,19 +109,25 @@ def _rows(connection: Connection, *conditions: ColumnElement[bool]) -> list[Any]
     return rows
 
 
-def _trend(rows: list[Row[Any]], omissions: Omissions) -> Trend:
+def trend_of(rows: Sequence[Row[Any]], omissions: Omissions) -> Trend:
+    """Of one check's rows of RECORDED, the oldest first."""
     last = rows[-1]
-    declared = json.loads(last.definition).get("sensitive") or []
-    sensitive = tuple(map(str, declared if isinstance(declared, list) else [declared]))
-    points = tuple(_point(row, omissions.why(occasion_of(row))) for row in rows)
-    return Trend(last.run_name, last.name, last.datasource, last.scope, sensitive, points)
+    points = tuple(point_of(row, omissions.why(occasion_of(row))) for row in rows)
+    return Trend(last.run_name, last.name, last.datasource, last.scope, declared_sensitive(last.definition), points)
 
 
-def _point(row: Row[Any], left_out: Phrase | None) -> Point:
+def declared_sensitive(definition: str) -> tuple[str, ...]:
+    """The columns that a recorded definition names so, for its table or its target."""
+    check = json.loads(definition)
+    declared = [side.get("sensitive") or [] for side in (check, check.get("target")) if isinstance(side, dict)]
+    return tuple(str(name) for names in declared for name in (names if isinstance(names, list) else [names]))
+
+
+def point_of(row: Row[Any], left_out: Phrase | None) -> Point:
     actual, expected, low, high = (
         None if text is None else Decimal(text) for text in (row.actual, row.expected, row.band_low, row.band_high)
     )
-    is_seeded = row.kind == RunKind.SEED and row.outcome != Outcome.ERROR
+    is_seeded = row.is_seed and row.outcome != Outcome.ERROR
     return Point(
         run_id=row.run_id,
         time=row.business_time,

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import WithJsonSchema
 
 from dq_task.results import Outcome, Waiver
 from dq_task.text import Phrase
+
+Number = Annotated[Decimal, WithJsonSchema({"type": "number"})]
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,10 @@ class Result:
     label: str
     """One of LABELS."""
     blocking: bool
-    actual: Decimal | None
-    expected: Decimal | None
-    band_low: Decimal | None
-    band_high: Decimal | None
+    actual: Number | None
+    expected: Number | None
+    band_low: Number | None
+    band_high: Number | None
     rows_checked: int | None
     message: str
     chinese_message: str

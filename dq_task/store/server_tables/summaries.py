@@ -1,6 +1,6 @@
 """What servers derive from the recorded results. Business times are held as in dq_result."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Date, Index, Integer, PrimaryKeyConstraint, String
+from sqlalchemy import BigInteger, Boolean, Column, Date, Index, Integer, String
 
 from dq_task.store.server_tables.columns import table, time_column
 from dq_task.store.tables import LONG_TEXT, NAME_LENGTH, TIME
@@ -54,12 +54,12 @@ standings = table(
 
 tallies = table(
     "dq_tally",
+    _key("tally_key", primary=True),
     Column("day", Date, nullable=False),
-    _key("tally_key"),
     _key("table_key"),  # to group by, since a collation may ignore case
     *_place(),
     Column("dimension", String(32), nullable=False),
     *(Column(outcome, Integer, nullable=False) for outcome in ("passed", "failed", "no_baseline", "error")),
-    PrimaryKeyConstraint("day", "tally_key"),
+    Index("dq_tally_by_day", "day"),
     Index("dq_tally_by_areas", "areas_key", "day"),
 )

@@ -1,0 +1,111 @@
+"""Adds runs to the summaries. The outcome is the same in whatever order and batches they come."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, select
+
+from dq_task.results import Outcome
+from dq_task.store.server_tables.summaries import area_sets, standings, strands, tallies
+from dq_task.store.tables import results, runs
+from dq_task.text import digest
+
+FAILING = (Outcome.FAILED.value, Outcome.ERROR.value)
+
+type _Summaries = dict[str, dict[str, Any]]
+
+_ours = results.c
+_FACTS = (
+    *(_ours.check_key, _ours.business_time, _ours.recency, _ours.outcome),
+    *(_ours.areas_key, _ours.datasource, _ours.table_name),
+)
+
+
+def add_to_summaries(connection: Connection, run_ids: Collection[str]) -> None:
+    """The runs must not be marked as summed yet."""
+    is_new = _ours.run_id.in_(run_ids)
+    query = select(*_FACTS, _ours.strand_key, _ours.name, _ours.is_seed, _ours.areas).where(is_new)
+    new = connection.execute(query).all()
+    _add_area_sets(connection, new)
+    _extend_strands(connection, new)
+
+    times = select(_ours.check_key, _ours.business_time).where(is_new).distinct().subquery()
+    is_rival = (_ours.check_key == times.c.check_key) & (_ours.business_time == times.c.business_time)
+    query = select(*_FACTS, _ours.scope, _ours.dimension, _ours.run_id, _ours.check_number, runs.c.is_summed)
+    query = query.select_from(times.join(results, is_rival).join(runs)).where(~_ours.is_seed)
+    rivals = connection.execute(query).all()
+    before = _unsuperseded(row for row in rivals if row.is_summed)
+    after = _unsuperseded(row for row in rivals if row.is_summed or row.run_id in run_ids)
+    _change_tallies(connection, before, after)
+    _advance_standings(connection, after)
+
+
+def _unsuperseded(rows: Iterable[Row[Any]]) -> list[Row[Any]]:
+    """A rerun supersedes, unless a date among the parameters led it to other rows."""
+    as_recorded = sorted(rows, key=lambda row: row.recency)
+    return list({(row.check_key, row.business_time, row.scope): row for row in as_recorded}.values())
+
+
+def _add_area_sets(connection: Connection, new: Sequence[Row[Any]]) -> None:
+    seen = {row.areas_key: row.areas for row in new}
+    known = _read(connection, area_sets, seen)
+    if rows := [{"areas_key": key, "areas": areas} for key, areas in seen.items() if key not in known]:
+        connection.execute(area_sets.insert(), rows)
+
+
+def _extend_strands(connection: Connection, new: Sequence[Row[Any]]) -> None:
+    found = _read(connection, strands, {row.strand_key for row in new})
+    for row in new:
+        end = {"last_time": row.business_time, "last_recency": row.recency}
+        if (strand := found.get(row.strand_key)) is None:
+            copied = {name: value for name, value in row._asdict().items() if name in strands.c}
+            found[row.strand_key] = copied | end | {"folded_name": row.name.casefold(), "first_time": row.business_time}
+            continue
+        strand["first_time"] = min(strand["first_time"], row.business_time)
+        if (row.business_time, row.recency) > (strand["last_time"], strand["last_recency"]):
+            strand |= end
+    _replace(connection, strands, found)
+
+
+def _change_tallies(connection: Connection, before: list[Row[Any]], after: list[Row[Any]]) -> None:
+    changes: dict[tuple[date, str, str, str, str], dict[str, int]] = {}
+    nothing = {outcome.value: 0 for outcome in Outcome}
+    for rows, step in ((before, -1), (after, 1)):
+        for row in rows:
+            place = (row.business_time.date(), row.areas_key, row.datasource, row.table_name, row.dimension)
+            changes.setdefault(place, nothing.copy())[row.outcome] += step
+    keys = {place: digest(str(place[0]), *place[1:]) for place, change in changes.items() if any(change.values())}
+    found = _read(connection, tallies, keys.values())
+    for place, key in keys.items():
+        names = dict(zip(("day", "areas_key", "datasource", "table_name", "dimension"), place, strict=True))
+        old = found.get(key, nothing)
+        counts = {outcome: old[outcome] + change for outcome, change in changes[place].items()}
+        found[key] = {"tally_key": key, "table_key": digest(*place[2:4])} | names | counts
+    _replace(connection, tallies, found)
+
+
+def _advance_standings(connection: Connection, unsuperseded: list[Row[Any]]) -> None:
+    """Where several results of a check stand at one business time, one that fails is not hidden."""
+    ranked = sorted(unsuperseded, key=lambda row: (row.business_time, row.outcome in FAILING, row.recency))
+    latest = {row.check_key: row for row in ranked}
+    known = _read(connection, standings, latest)
+    advanced = {
+        key: {name: value for name, value in row._asdict().items() if name in standings.c}
+        | {"is_failing": row.outcome in FAILING}
+        for key, row in latest.items()
+        if key not in known or known[key]["business_time"] <= row.business_time
+    }
+    _replace(connection, standings, advanced)
+
+
+def _read(connection: Connection, table: Table, keys: Iterable[str]) -> _Summaries:
+    (key,) = table.primary_key
+    return {row[key]: dict(row) for row in connection.execute(select(table).where(key.in_(list(keys)))).mappings()}
+
+
+def _replace(connection: Connection, table: Table, rows: _Summaries) -> None:
+    if rows:
+        (key,) = table.primary_key
+        connection.execute(table.delete().where(key.in_(list(rows))))
+        connection.execute(table.insert(), list(rows.values()))
