@@ -17,6 +17,7 @@ from dq_task.errors import InputError
 from dq_task.inputs.folders import Sources, find_documents, is_one_file, label_of
 from dq_task.results import Delivery, RunResult, SchedulerIds
 from dq_task.runner.business_time import business_time, given_time
+from dq_task.runner.hosting import Host
 from dq_task.runner.preparation import Preparation, Progress
 from dq_task.runner.recording import Manner, carry_out, open_store
 from dq_task.runner.selection import Patterns
@@ -45,24 +46,34 @@ def run(
     workflow_instance_id: str | int | None = None,
     task_instance_id: str | int | None = None,
     progress: Progress | None = None,
+    host: Host | None = None,
 ) -> RunResult:
     """Run a file of checks, given as a path or as a mapping. For a folder or several files, it gives a BatchResult.
 
     `time` is the business time, by default now; `biz_date` is the day before it. `checks` and `tags` select by
     patterns of names and tags. `error_rows` caps the bad rows written for each check. With `observe`, a failed check
     alerts and does not block. Wrong input raises InputError before anything runs; whatever goes wrong later is in
-    the result.
+    the result. `host` is for the server.
     """
     ids = SchedulerIds(*map(_scheduler_id, (workflow_id, workflow_instance_id, task_instance_id)))
-    manner = Manner(engine, progress, observe, ids=ids)
+    manner = Manner(engine, progress, observe, ids=ids, is_trial=bool(host and host.is_trial))
     preparation = Preparation.of(config, parameters, error_rows, checks, tags, skip_checks, skip_tags)
     config = preparation.config
     moment = business_time(given_time(time, biz_date), config.timezone)
     found = find_documents(source, config)
+    if host:
+        for document in (*found.documents, *found.files_of_sets):
+            config = host.vet(document, config)
+        preparation = replace(preparation, config=config)
     files = preparation.read(found.documents, moment, found.mistakes)
     attempts = preparation.attempts(found.documents, files, moment)
-    with open_store(attempts) as store:
-        results = {result.id: _announced(result, config, store) for result in carry_out(attempts, manner, store)}
+    if host:
+        host.admit(attempts)
+    with open_store(attempts, host) as store:
+        results = {
+            result.id: result if manner.is_trial else _announced(result, config, store)
+            for result in carry_out(attempts, manner, store)
+        }
     runs = [results[attempt.id] for attempt in attempts]
     if is_one_file(source):
         return runs[0]

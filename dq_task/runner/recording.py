@@ -8,6 +8,7 @@ from dq_application.errors import nearest
 from dq_application.job.report import Waiting
 from dq_task.errors import InputError
 from dq_task.results import CheckResult, Outcome, RunKind, RunResult, SchedulerIds
+from dq_task.runner.hosting import Host
 from dq_task.runner.judging import judge_all
 from dq_task.runner.measuring import Measured, measure_all
 from dq_task.runner.preparation import Attempt, Progress
@@ -34,19 +35,20 @@ class Manner:
     observe: bool = False
     seed: bool = False
     ids: SchedulerIds = field(default_factory=SchedulerIds)
+    is_trial: bool = False
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
             raise InputError(f"engine: {self.engine} is not known.{nearest(self.engine, ENGINES)}")
 
 
-def open_store(attempts: Sequence[Attempt]) -> TimedStore:
+def open_store(attempts: Sequence[Attempt], host: Host | None = None) -> TimedStore:
     """It is the last step that may find a mistake, and the first that leaves a trace."""
     database = attempts[0].config.store
     for attempt in attempts:
         attempt.route().storage()
     attempts[0].make_home()
-    return TimedStore(database, _HEAD_START_SECONDS)
+    return TimedStore(database, _HEAD_START_SECONDS, host.store if host else None)
 
 
 def carry_out(
@@ -63,7 +65,8 @@ def carry_out(
     for measured in measure_all(attempts, manner.engine, progress, may_refuse):
         progress("recording the results")
         result = _judged(measured, manner, store)
-        store.record(result)
+        if not manner.is_trial:
+            store.record(result)
         if store.error:
             result = replace(result, checks=tuple(map(_unrecorded, result.checks)), store_error=store.error)
         yield result

@@ -30,17 +30,19 @@ _DRIVERS = {"mysql": "pymysql", "postgresql": "psycopg", "sqlite": "sqlite3"}
 class TimedStore:
     """Never raises. After its first fault it does nothing more, and `error` says why."""
 
-    def __init__(self, database: Database, head_start: float = 0) -> None:
-        """It opens after `head_start` seconds, or as soon as it is needed."""
+    def __init__(
+        self, database: Database, head_start: float = 0, kept: Callable[[Database], Store] | None = None
+    ) -> None:
+        """It opens after `head_start` seconds, or as soon as it is needed. What `kept` gives is left open."""
         self.error: str | None = None
-        self._wanted = True
+        self._wanted, self._is_kept = True, bool(kept)
         # The job may need this driver too, and two threads that import one package can deadlock.
         import_module(_DRIVERS[database.kind])
         self._is_needed = Event()
 
         def open_later() -> Store:
             self._is_needed.wait(head_start)
-            return _open(database)
+            return (kept or _open)(database)
 
         self._opening = in_background(open_later)
 
@@ -50,7 +52,8 @@ class TimedStore:
     def __exit__(self, *_: object) -> None:
         self._wanted = False
         self._is_needed.set()
-        self._opening.add_done_callback(_close)
+        if not self._is_kept:
+            self._opening.add_done_callback(_close)
 
     def open_now(self) -> None:
         self._is_needed.set()

@@ -1,9 +1,19 @@
 """What a caller asks to have run."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import base64
+import json
+import zlib
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
 
+from dq_task.errors import InputError
+from dq_task.inputs.parameters import split_parameters
 from dq_task.server.values import Form
+from dq_task.server.vault import Vault
+
+MOST_PACKED_BYTES = 4_000_000
 
 
 class RunOptions(Form):
@@ -23,6 +33,12 @@ class RunOptions(Form):
     workflow_instance_id: str | None = None
     task_instance_id: str | None = None
 
+    def for_runner(self) -> dict[str, Any]:
+        arguments = self.model_dump(include=RunOptions.model_fields.keys() - {"p"})
+        for key in ("check", "tag", "skip_check", "skip_tag"):
+            arguments[f"{key}s"] = arguments.pop(key)
+        return arguments | {"parameters": split_parameters(self.p)}
+
 
 @dataclass(frozen=True)
 class Order:
@@ -38,3 +54,33 @@ class Order:
     idempotency_key: str = ""
     origin: str = ""
     """What started it, if no caller did: `schedule:3`, `workflow:17`."""
+
+    def __post_init__(self) -> None:
+        if sum((bool(self.document), bool(self.file), self.saved_id is not None)) > 1:
+            raise InputError("give only one of `file`, `saved_id` and a body")
+        path = Path(self.file)
+        is_outside = path.is_absolute() or ".." in path.parts
+        if self.file and (is_outside or path.suffix.lower() not in (".yaml", ".yml", ".json")):
+            raise InputError("file: should be a .yaml or .json file under the folder of dq.yaml")
+
+    def with_time_fixed(self) -> Order:
+        """So that neither a wait nor a retry moves it to another day."""
+        if self.options.time is not None or self.options.biz_date is not None:
+            return self
+        return replace(self, options=self.options.model_copy(update={"time": datetime.now(UTC).isoformat()}))
+
+    def spelled(self) -> str:
+        options = self.options.model_dump(include=set(RunOptions.model_fields), exclude_defaults=True)
+        return json.dumps(vars(self) | {"document": self.document.decode(errors="surrogateescape"), "options": options})
+
+    def sealed(self, vault: Vault) -> str:
+        packed = zlib.compress(self.spelled().encode())
+        if len(packed) > MOST_PACKED_BYTES:  # MariaDB takes 16 MB in a statement
+            raise InputError(f"even when compressed, the file is larger than the limit of {MOST_PACKED_BYTES:,} bytes")
+        return vault.seal(base64.b64encode(packed).decode())
+
+    @classmethod
+    def unsealed(cls, sealed: str, vault: Vault) -> Order:
+        values = json.loads(zlib.decompress(base64.b64decode(vault.unseal(sealed))))
+        document, options = values.pop("document").encode(errors="surrogateescape"), values.pop("options")
+        return cls(document, options=RunOptions(**options), **values)

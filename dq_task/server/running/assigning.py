@@ -1,0 +1,42 @@
+"""Gathers all that a worker needs for an order, as things stand now."""
+
+from dataclasses import replace
+from typing import Any
+
+from dq_task.server.access.principal import Principal, principal_of
+from dq_task.server.catalogue.configuration import current_config
+from dq_task.server.refusals import ForbiddenError
+from dq_task.server.running.orders import Order
+from dq_task.server.running.performing import Assignment
+from dq_task.server.site import Site
+
+
+def assignment_of(site: Site, who: Principal | None, order: Order, workers: int) -> Assignment:
+    if who is None:
+        raise ForbiddenError("its user is disabled", "该用户已被停用")
+    refuse_file(who, order)
+    answerable = [who]
+    if order.saved_id is not None:
+        saved = saved_document(site, who, order.saved_id)
+        order = replace(order, document=saved.document, name=saved.name, saved_id=None)
+        if saved.author_id != who.id:
+            author = site.transact(lambda connection: principal_of(connection, saved.author_id))
+            if author is None:
+                raise ForbiddenError("its author is disabled; save it again", "其作者已被停用，请重新保存")
+            answerable.append(author)
+    return Assignment(order, tuple(answerable), current_config(site), workers)
+
+
+def saved_document(site: Site, who: Principal, id: int) -> Any:
+    from dq_task.server.catalogue.saved import load_saved
+
+    return load_saved(site, who, id)
+
+
+def refuse_file(who: Principal, order: Order) -> None:
+    """A complaint about a file may quote it, and the folder may hold data."""
+    if order.file and not who.is_admin:
+        raise ForbiddenError(
+            "only an admin may name a file on the server; send the checks, or save them",
+            "只有管理员可以指定服务器上的文件；请直接提交或先保存检查",
+        )

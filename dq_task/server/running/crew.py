@@ -1,0 +1,178 @@
+"""This server's workers, each with a thread that sees its runs through."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from threading import Lock, Thread
+
+from sqlalchemy import Connection
+
+from dq_task.crashes import describe_crash
+from dq_task.server.running import queue
+from dq_task.server.running.assigning import assignment_of
+from dq_task.server.running.jobs import Job
+from dq_task.server.running.orders import Order
+from dq_task.server.running.performing import answer_to, perform
+from dq_task.server.running.queue import Claim, Needs, Turns
+from dq_task.server.running.states import Answer, Run, RunState
+from dq_task.server.running.worker import UnwantedError, Worker
+from dq_task.server.site import Site
+from dq_task.store.errors import StoreError
+from dq_task.text import digest
+
+_SECONDS_TO_RETRY_THE_STORE = 10
+_MOST_REMEMBERED = 10_000
+
+logger = logging.getLogger("dq_task")
+
+
+@dataclass
+class _Hand:
+    worker: Worker = field(default_factory=Worker)
+    inbox: SimpleQueue[Job | None] = field(default_factory=SimpleQueue)
+
+
+class Crew:
+    def __init__(
+        self, site: Site, size: int, wake: Callable[[], None], announce: Callable[[Run, Answer], None]
+    ) -> None:
+        self.size, self.turns = size, Turns(site)
+        self.jobs: dict[int, Job] = {}
+        self._site, self._wake, self._announce = site, wake, announce
+        self._hands = [_Hand() for _ in range(size)]
+        self._idle: list[_Hand] = []
+        self._lock, self._is_open, self._was_short = Lock(), False, False
+        self._known_needs: dict[str, Needs] = {}
+
+    def open(self) -> None:
+        self._is_open, self._idle = True, list(self._hands)
+        for hand in self._hands:
+            Thread(target=self._serve, args=(hand,), name="running", daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_open = False
+        for hand in self._hands:
+            hand.inbox.put(None)
+
+    def likely_needs(self, order: Order) -> Needs:
+        """Those of its last run here. If they hold, taking its room costs no commit of its own."""
+        return self._known_needs.get(_likeness(order), {})
+
+    def start_after[T](self, step: Callable[[Connection], T]) -> tuple[T, int | None]:
+        """In the same transaction, start the next in line if a worker is free. Gives the id of that one too."""
+        with self._lock:
+            hand = self._idle.pop() if self._idle and self._is_open else None
+        claim = None
+        try:
+            value, claim = self.turns.take(
+                lambda connection: (step(connection), queue.claim(connection, self._site.id) if hand else None)
+            )
+        finally:
+            if hand:
+                self._give(hand, claim)
+            else:  # one may have come free meanwhile
+                self._wake()
+        return value, claim.id if claim else None
+
+    def start_waiting(self) -> None:
+        """It only reads while there is nothing to start."""
+        while self._is_open and self._has_idle() and self._site.transact(queue.next_in_line):
+            self.start_after(lambda _: None)
+
+    def _has_idle(self) -> bool:
+        with self._lock:
+            self._was_short |= not self._idle
+            return bool(self._idle)
+
+    def _give(self, hand: _Hand, claim: Claim | None) -> None:
+        with self._lock:
+            if claim:
+                self.jobs[claim.id] = job = Job(claim)
+                hand.inbox.put(job)
+            else:
+                self._idle.append(hand)
+            was_short, self._was_short = self._was_short, False
+        if was_short:
+            self._wake()
+
+    def _serve(self, hand: _Hand) -> None:
+        while True:
+            with suppress(OSError, EOFError):  # a run tries again, and reports it
+                if self._is_open:
+                    hand.worker.start()
+            if not (job := hand.inbox.get()):
+                return hand.worker.dismiss()
+            claim = None
+            try:
+                claim = self._see_through(job, hand.worker)
+            except Exception as error:
+                words = error if isinstance(error, StoreError) else describe_crash(error)
+                logger.warning("the end of run %s could not be stored: %s", job.claim.id, words)
+            self._drop(job)
+            self._give(hand, claim)
+
+    def _drop(self, job: Job) -> None:
+        with self._lock:
+            if self.jobs.get(job.claim.id) is job:
+                del self.jobs[job.claim.id]
+
+    def _see_through(self, job: Job, worker: Worker) -> Claim | None:
+        """Gives the worker's next run."""
+        try:
+            answer = self._perform(job, worker)
+        except UnwantedError:
+            answer = None
+        except Exception as error:
+            answer = answer_to(error)
+        if answer is None:
+            self._wake()
+            return None
+        job.note(f"ended with exit status {answer.exit_status}")
+        run, claim = self._insisting(lambda connection: self._finish(connection, job, answer))
+        self._drop(job)  # first, so that whoever sees it in hand is sure to be told
+        if run:
+            self._announce(run, answer)
+        if claim:  # room for one may be room for more
+            self._wake()
+        return claim
+
+    def _perform(self, job: Job, worker: Worker) -> Answer | None:
+        claim = job.claim
+        order = Order.unsealed(claim.sealed_order, self._site.vault)
+
+        def has_room(question: tuple[str, Needs]) -> bool:
+            job.name, needs = question
+            if len(self._known_needs) >= _MOST_REMEMBERED:
+                self._known_needs.clear()
+            self._known_needs[_likeness(order)] = needs
+            return needs == claim.needs or self.turns.take(
+                lambda connection: queue.find_room(connection, claim.id, job.name, needs)
+            )
+
+        job.note("started")
+        assignment = assignment_of(self._site, claim.who, order, self.size)
+        job.name = assignment.order.name
+        return worker.call(perform, [assignment], lambda: job.is_wanted and self._is_open, job.note, has_room)
+
+    def _finish(self, connection: Connection, job: Job, answer: Answer) -> tuple[Run | None, Claim | None]:
+        id, values = job.claim.id, queue.ended(RunState.FINISHED, answer) | job.news()
+        run = queue.run_by_id(connection, id) if queue.change(connection, id, RunState.RUNNING, values) else None
+        if not run and answer.run_id:  # it was cancelled too late, and its result should still be found
+            queue.change(connection, id, RunState.CANCELLED, {"run_id": answer.run_id})
+        return run, queue.claim(connection, self._site.id) if self._is_open else None
+
+    def _insisting[T](self, step: Callable[[Connection], T]) -> T:
+        deadline = time.monotonic() + _SECONDS_TO_RETRY_THE_STORE
+        while time.monotonic() < deadline:
+            with suppress(StoreError):
+                return self.turns.take(step)
+            time.sleep(0.5)
+        return self.turns.take(step)
+
+
+def _likeness(order: Order) -> str:
+    return digest(hash(order.document), order.file, order.saved_id, order.options.check, order.options.tag)

@@ -1,0 +1,154 @@
+"""What a worker does with an order."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from dq_application.capacity import memory_for_each
+from dq_application.errors import ApplicationError
+from dq_application.job.database import Database
+from dq_application.job.limits import MEGABYTE
+from dq_application.job.locations import Location
+from dq_application.sources.files.stores import store_for
+from dq_task.caller import acting_for
+from dq_task.config import Config
+from dq_task.crashes import describe_crash
+from dq_task.error_rows import first_rows
+from dq_task.errors import InputError, UnreadableError
+from dq_task.inputs.documents import Document, load_document
+from dq_task.results import ExitStatus, RunResult
+from dq_task.runner.execution import run
+from dq_task.runner.preparation import Attempt
+from dq_task.server.access import guard
+from dq_task.server.access.principal import Principal
+from dq_task.server.catalogue.configuration import runs_at_once
+from dq_task.server.refusals import RefusalError
+from dq_task.server.running.orders import Order
+from dq_task.server.running.states import HTTP_STATUSES, Answer
+from dq_task.server.running.worker_process import line
+from dq_task.store.errors import StoreError
+from dq_task.store.store import Store
+
+RUNS_AT_ONCE = 4
+"""On a datasource that sets no limit of its own."""
+ROWS_IN_A_TRIAL = 20
+
+_kept_store = cache(Store)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    order: Order
+    """Its document is filled in, if it is a saved one."""
+    answerable: tuple[Principal, ...]
+    """The runner, and the author if that is someone else. Each must have the right to all of it."""
+    config: Config
+    workers: int
+
+
+class _NoRoomError(Exception):
+    pass
+
+
+@dataclass
+class _Host:
+    answerable: Sequence[Principal]
+    is_trial: bool
+    attempts: list[Attempt] = field(default_factory=list)
+
+    def vet(self, document: Document, config: Config) -> Config:
+        for who in self.answerable:
+            config = guard.vet(who, document, config)
+        return config
+
+    def admit(self, attempts: Sequence[Attempt]) -> None:
+        for who in self.answerable:
+            guard.admit(who, attempts)
+        self.attempts += attempts
+        if not self.is_trial and not line.ask((attempts[0].file.name, _needs(attempts))):
+            raise _NoRoomError
+
+    def store(self, database: Database) -> Store:
+        return _kept_store(database)
+
+
+def perform(assignment: Assignment) -> Answer | None:
+    """None if a datasource has no room for it, so that nothing ran."""
+    try:
+        result = _run(assignment, _Host(assignment.answerable, is_trial=False))
+    except _NoRoomError:
+        return None
+    except Exception as error:
+        return answer_to(error)
+    return Answer(
+        result.exit_status,
+        HTTP_STATUSES[ExitStatus(result.exit_status)],
+        result=result.to_json(),
+        run_id=None if result.store_error else result.id or None,
+        areas=frozenset(area for check in result.checks for area in check.areas),
+    )
+
+
+def answer_to(error: Exception) -> Answer:
+    match error:
+        case RefusalError(status=403):
+            return Answer.failure(str(error), ExitStatus.WRONG_INPUT, error.status)
+        case InputError() | RefusalError(status=404 | 409):
+            return Answer.failure(str(error), ExitStatus.WRONG_INPUT)
+        case RefusalError() | UnreadableError():
+            return Answer.failure(str(error))
+        case StoreError():
+            return Answer.failure(f"the store failed: {error}")
+    return Answer.failure(describe_crash(error))
+
+
+def perform_trial(assignment: Assignment) -> dict[str, Any]:
+    """Its error rows go where a run's would, since a cluster may be able to write nowhere else, and are removed."""
+    host, options = _Host(assignment.answerable, is_trial=True), assignment.order.options
+    most_rows = ROWS_IN_A_TRIAL if options.error_rows is None else min(options.error_rows, ROWS_IN_A_TRIAL)
+    try:
+        result = _run(assignment, host, error_rows=most_rows)
+        shown = result.to_dict() | {"id": None}
+        for check, entry in zip(result.checks, shown["checks"], strict=True):
+            rows = first_rows(check.error_rows, most_rows, result.storage) if check.error_rows else []
+            entry |= {"chinese": check.chinese or check.message, "label": check.label, "error_rows": None}
+            entry |= {"columns": rows[0] if rows else [], "rows": rows[1:]}
+        return shown
+    finally:
+        for attempt in host.attempts:
+            with suppress(OSError, ApplicationError, InputError):
+                store_for(attempt.folder, attempt.route().storage()).remove(Location.of(attempt.folder).url)
+
+
+def _run(assignment: Assignment, host: _Host, **overrides: Any) -> RunResult:
+    order, config = assignment.order, _with_memory_shared(assignment.config, assignment.workers)
+    source = config.file.parent / order.file if order.file else _document(order)
+    with acting_for(assignment.answerable[0].name):
+        return run(source, config=config, progress=line.say, host=host, **order.options.for_runner() | overrides)
+
+
+def _document(order: Order) -> Document:
+    document = load_document(order.document)
+    return replace(document, name=order.name or document.name)
+
+
+def _needs(attempts: Sequence[Attempt]) -> dict[str, int]:
+    return {
+        table.datasource: runs_at_once(attempt.config, table.datasource) or RUNS_AT_ONCE
+        for attempt in attempts
+        for check in attempt.file.checks
+        for table in filter(None, (check.table, check.target))
+    }
+
+
+def _with_memory_shared(config: Config, workers: int) -> Config:
+    limits = config.entries.limits
+    limits = limits.model_copy(update={"memory": limits.memory or _memory_share(workers)})
+    return replace(config, entries=config.entries.model_copy(update={"limits": limits}))
+
+
+@cache
+def _memory_share(workers: int) -> str:
+    return f"{memory_for_each(workers) // MEGABYTE}MB"

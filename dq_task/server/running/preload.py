@@ -1,0 +1,29 @@
+"""Imported only by the process that workers are forked from, so that each starts with all of this loaded."""
+
+import gc
+from contextlib import suppress
+from importlib import import_module
+
+from dq_application.startup import tune_process
+
+_MODULES = (
+    "dq_task.server.running.performing",
+    "dq_task.inputs.forms",
+    "dq_task.inputs.suites",
+    "dq_task.inputs.yaml_values",
+    "dq_task.store.past_results",
+    "dq_task.store.waivers",
+    "duckdb",
+    "pyarrow",
+    "pymysql",
+    "psycopg",
+    "sqlalchemy.dialects.mysql",
+    "sqlalchemy.dialects.postgresql",
+    "sqlalchemy.dialects.sqlite",
+)
+
+tune_process()
+for _name in _MODULES:
+    with suppress(ImportError):  # the run that needs it will say so
+        import_module(_name)
+gc.freeze()

@@ -1,0 +1,94 @@
+"""A worker process, as the server sees it."""
+
+import multiprocessing
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from threading import Lock
+from typing import Any
+
+from dq_task.background import in_background
+from dq_task.server.refusals import OutOfReachError
+from dq_task.server.running.worker_process import Done, Question, work
+
+_GLANCE_SECONDS = 0.1
+_SECONDS_TO_CLEAN_UP = 7
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload([f"{__package__}.preload"])
+_STARTING = Lock()
+
+
+class UnwantedError(Exception):
+    """The work was broken off."""
+
+
+class Worker:
+    """For one thread at a time. A process that has ended gives way to a new one."""
+
+    def __init__(self) -> None:
+        self._current: tuple[BaseProcess, Connection] | None = None
+
+    def start(self) -> Connection:
+        if self._current and wait([self._current[0].sentinel], 0):
+            self.dismiss()
+        if not self._current:
+            ours, theirs = _FORKS.Pipe()
+            process = _FORKS.Process(target=work, args=(theirs,), name="dq worker")
+            with theirs, _STARTING:
+                process.start()
+            self._current = process, ours
+        return self._current[1]
+
+    def call[T](
+        self,
+        function: Callable[..., T],
+        arguments: Sequence[object],
+        is_wanted: Callable[[], bool],
+        hear: Callable[[str], None] = lambda _: None,
+        answer: Callable[[Any], object] = lambda _: None,
+    ) -> T:
+        try:
+            done = self._converse((function, arguments), is_wanted, hear, answer)
+        except EOFError, OSError:
+            self.dismiss()
+            raise OutOfReachError(
+                "the worker process ended: it crashed, or was killed, perhaps for want of memory",
+                "工作进程已退出：可能是崩溃，或因内存不足等原因被终止",
+            ) from None
+        except BaseException:
+            self.dismiss()
+            raise
+        if done.is_spent:
+            self.dismiss()
+        if done.error:
+            raise done.error
+        value: T = done.value
+        return value
+
+    def _converse(
+        self,
+        request: object,
+        is_wanted: Callable[[], bool],
+        hear: Callable[[str], None],
+        answer: Callable[[Any], object],
+    ) -> Done:
+        pipe = self.start()
+        pipe.send(request)
+        while is_wanted():
+            match pipe.recv() if pipe.poll(_GLANCE_SECONDS) else None:
+                case Done() as done:
+                    return done
+                case Question(subject):
+                    pipe.send(answer(subject))
+                case str(words):
+                    hear(words)
+        raise UnwantedError
+
+    def dismiss(self) -> None:
+        """It first cancels its queries. Nobody waits for that."""
+        if self._current:
+            (process, pipe), self._current = self._current, None
+            process.terminate()
+            pipe.close()
+            in_background(lambda: wait([process.sentinel], _SECONDS_TO_CLEAN_UP) or process.kill())
