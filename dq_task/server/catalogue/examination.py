@@ -31,7 +31,7 @@ def examine(who: Principal, text: str, parameters: Mapping[str, str], config: Co
     """No data is read. Raises InputError or ForbiddenError."""
     source = text.encode()
     document = load_document(source)
-    vet(who, document, config)
+    config = vet(who, document, config)
     _refuse_secrets(document, parameters)
     attempt = prepare(source, config=config, parameters=parameters)
     admit(who, [attempt])
@@ -52,7 +52,6 @@ def _refuse_secrets(document: Document, parameters: Mapping[str, str]) -> None:
 
 
 def _secrets_in(value: Any, at: Location) -> Iterator[Location]:
-    key = str(at[-1]) if at else ""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
             value = parse_json(value)
@@ -64,6 +63,9 @@ def _secrets_in(value: Any, at: Location) -> Iterator[Location]:
     elif isinstance(value, list):
         for position, item in enumerate(value):
             yield from _secrets_in(item, (*at, position))
-    elif isinstance(value, str) and value:
-        if _SECRET_NAME.search(key) or (not _ABOUT_DATA.search(key) and _SECRET_IN_TEXT.search(value)):
-            yield at
+    elif isinstance(value, str) and value and _is_secret(str(at[-1]), value):
+        yield at
+
+
+def _is_secret(key: str, value: str) -> bool:
+    return bool(_SECRET_NAME.search(key) or (not _ABOUT_DATA.search(key) and _SECRET_IN_TEXT.search(value)))

@@ -25,6 +25,13 @@ SECONDS = 20
 _HEADLINE = Phrase("Alerts reach this channel", "告警可以送达此渠道")
 
 
+class TrialForm(DatasourceChange):
+    """What would create a datasource. Its name and id may be left out."""
+
+    name: str = ""
+    id: int | None = None
+
+
 @dataclass(frozen=True)
 class Trial:
     ok: bool
