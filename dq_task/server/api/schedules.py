@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from dq_task.server.arguments import Caller, PathId, TheSite, WantedPage
-from dq_task.server.schedules import definitions, timetables
+from dq_task.server.schedules import deadlines, definitions, timetables
 from dq_task.server.schedules.definitions import Kind, Schedule
 from dq_task.server.schedules.firings import Firing
 from dq_task.server.values import Id, Page
@@ -53,3 +53,29 @@ def delete_schedule(site: TheSite, who: Caller, id: PathId) -> None:
 def list_firings(site: TheSite, who: Caller, id: PathId, paging: WantedPage) -> Page[Firing]:
     """The newest first."""
     return definitions.list_firings(site, who, id, paging)
+
+
+@router.get("/deadlines")
+def list_deadlines(site: TheSite, who: Caller, paging: WantedPage) -> Page[deadlines.Deadline]:
+    return deadlines.list_deadlines(site, who, paging)
+
+
+@router.post("/deadlines", status_code=201)
+def create_deadline(site: TheSite, who: Caller, form: deadlines.DeadlineForm) -> deadlines.Deadline:
+    """Alerts at each time of its cron, unless the saved check or the suite has given a verdict."""
+    return deadlines.create_deadline(site, who, form)
+
+
+@router.get("/deadlines/{id}")
+def read_deadline(site: TheSite, who: Caller, id: PathId) -> deadlines.Deadline:
+    return deadlines.read_deadline(site, who, id)
+
+
+@router.patch("/deadlines/{id}")
+def change_deadline(site: TheSite, who: Caller, id: PathId, change: deadlines.DeadlineChange) -> deadlines.Deadline:
+    return deadlines.change_deadline(site, who, id, change)
+
+
+@router.delete("/deadlines/{id}", status_code=204)
+def delete_deadline(site: TheSite, who: Caller, id: PathId) -> None:
+    deadlines.delete_deadline(site, who, id)

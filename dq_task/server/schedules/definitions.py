@@ -4,7 +4,6 @@ target, who has made sure that the caller may run it.
 
 import json
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -14,11 +13,11 @@ from dq_task.config import Config
 from dq_task.errors import InputError
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config
+from dq_task.server.catalogue.saved import load_saved
 from dq_task.server.schedules.firings import Firing, firing_of, newest_first
-from dq_task.server.schedules.ledger import Ledger, Timed, TimedForm, refuse_if_idle, timed_fields
-from dq_task.server.schedules.timetables import CronText, ZoneName
+from dq_task.server.schedules.ledger import Ledger, Timed, TimedChange, TimedForm, refuse_if_idle, timed_fields
 from dq_task.server.site import Site
-from dq_task.server.values import LARGEST_ID, Form, Name, Page, Paging
+from dq_task.server.values import LARGEST_ID, Page, Paging
 from dq_task.store.server_tables.schedules import firings, schedules
 from dq_task.text import Phrase
 
@@ -36,17 +35,11 @@ class ScheduleForm(TimedForm):
     target_id: Annotated[int, Field(ge=0, lt=2**63, description="Of the saved check or suite")]
     parameters: Parameters = {}
 
+    def own_columns(self) -> dict[str, Any]:
+        return {"kind": self.kind, "target_id": self.target_id, "parameters": json.dumps(self.parameters)}
 
-class ScheduleChange(Form):
-    """What is left out stays as it is."""
 
-    name: Name | None = None
-    cron: CronText | None = None
-    time_zone: ZoneName | None = None
-    starts_at: datetime | None = None
-    ends_at: datetime | None = None
-    is_enabled: bool | None = None
-    alert_group: Name | None = None
+class ScheduleChange(TimedChange):
     parameters: Parameters | None = None
 
 
@@ -81,8 +74,6 @@ def list_firings(site: Site, who: Principal, id: int, paging: Paging) -> Page[Fi
 
 
 def create_schedule(site: Site, who: Principal, form: ScheduleForm) -> Schedule:
-    from dq_task.server.catalogue.saved import load_saved
-
     if form.kind != "saved":
         raise InputError("a workflow is given its schedule through DolphinScheduler's API")
     if form.target_id > LARGEST_ID:
@@ -112,17 +103,14 @@ def delete_schedule(site: Site, who: Principal, id: int) -> None:
 
 
 def add_schedule(connection: Connection, who: Principal, config: Config, form: ScheduleForm) -> Schedule:
-    own = {"kind": form.kind, "target_id": form.target_id, "parameters": json.dumps(form.parameters)}
-    return schedule_of(connection, SCHEDULES.row(connection, who, SCHEDULES.add(connection, who, config, form, **own)))
+    return schedule_of(connection, SCHEDULES.row(connection, who, SCHEDULES.add(connection, who, config, form)))
 
 
 def update_schedule(
     connection: Connection, who: Principal, config: Config, id: int, change: ScheduleChange
 ) -> Schedule:
     row = SCHEDULES.held_row(connection, who, id)
-    old = vars(schedule_of(connection, row))
-    form = ScheduleForm(**{key: old[key] for key in ScheduleForm.model_fields} | change.model_dump(exclude_unset=True))
-    SCHEDULES.change(connection, who, config, row, form, parameters=json.dumps(form.parameters))
+    SCHEDULES.change(connection, who, config, row, change.applied_to(schedule_of(connection, row), ScheduleForm))
     return schedule_of(connection, SCHEDULES.row(connection, who, id))
 
 

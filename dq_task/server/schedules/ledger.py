@@ -1,5 +1,6 @@
 """Keeps the rows of schedules and of deadlines, which only their owners and admins see."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,9 +17,9 @@ from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import TooManyError
 from dq_task.server.rows import no_such
-from dq_task.server.schedules.timetables import Timetable, TimetableForm, local
+from dq_task.server.schedules.timetables import CronText, Timetable, TimetableForm, ZoneName, local
 from dq_task.server.site import Site
-from dq_task.server.values import Name, moment, stamp
+from dq_task.server.values import Form, Name, moment, stamp
 from dq_task.store.rows import insert_one, microseconds
 from dq_task.store.server_tables.accounts import users
 from dq_task.text import Phrase
@@ -30,6 +31,24 @@ class TimedForm(TimetableForm):
     name: Name
     is_enabled: bool = True
     alert_group: Name | None = Field(None, description="By default the group for errors")
+
+    @abstractmethod
+    def own_columns(self) -> dict[str, Any]: ...
+
+
+class TimedChange(Form):
+    """What is left out stays as it is."""
+
+    name: Name | None = None
+    cron: CronText | None = None
+    time_zone: ZoneName | None = None
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+    is_enabled: bool | None = None
+    alert_group: Name | None = None
+
+    def applied_to[F: TimedForm](self, old: Timed, form: type[F]) -> F:
+        return form(**{key: getattr(old, key) for key in form.model_fields} | self.model_dump(exclude_unset=True))
 
 
 @dataclass(frozen=True)
@@ -69,14 +88,14 @@ class Ledger:
         connection.execute(self.table.update().where(self.table.c.id == id).values(revision=self.table.c.revision + 1))
         return self.row(connection, who, id)
 
-    def add(self, connection: Connection, who: Principal, config: Config, form: TimedForm, **own: Any) -> int:
+    def add(self, connection: Connection, who: Principal, config: Config, form: TimedForm) -> int:
         count = connection.scalar(select(func.count()).where(self.table.c.user_id == who.id)) or 0
         if count >= MOST_FOR_A_USER and not who.is_admin:
             english, chinese = self.what
             raise TooManyError(
                 f"a user may have {MOST_FOR_A_USER} {english}s", f"每个用户最多有 {MOST_FOR_A_USER} 个{chinese}"
             )
-        values = _columns(form, config) | own
+        values = _columns(form, config)
         id = insert_one(
             connection, self.table, values | {"user_id": who.id, "revision": 0, "created_at": values["changed_at"]}
         )
@@ -84,11 +103,9 @@ class Ledger:
         self._audit(connection, who, "create", id, form)
         return id
 
-    def change(
-        self, connection: Connection, who: Principal, config: Config, row: Row[Any], form: TimedForm, **own: Any
-    ) -> None:
+    def change(self, connection: Connection, who: Principal, config: Config, row: Row[Any], form: TimedForm) -> None:
         """`row` is held. Firings that are overdue stay so, unless the times change."""
-        values = _columns(form, config, row.alert_group) | own
+        values = _columns(form, config, row.alert_group)
         if all(values[key] == getattr(row, key) for key in ("cron", "time_zone", "starts_at", "ends_at", "is_enabled")):
             del values["next_at"]
         connection.execute(self.table.update().where(self.table.c.id == row.id).values(values))
@@ -137,11 +154,15 @@ def _columns(form: TimedForm, config: Config, old_group: str | None = None) -> d
     timetable, now = Timetable.of_form(form, config.timezone), datetime.now(UTC)
     if form.alert_group and form.alert_group not in (old_group, *config.alert_groups):
         raise InputError(f"{form.alert_group} is not an alert group.{nearest(form.alert_group, config.alert_groups)}")
-    return form.model_dump(include={"name", "is_enabled", "alert_group"}) | {
-        "cron": " ".join(form.cron.split()),
-        "time_zone": str(timetable.zone),
-        "starts_at": timetable.starts_at and stamp(timetable.starts_at),
-        "ends_at": timetable.ends_at and stamp(timetable.ends_at),
-        "next_at": timetable.next_stamp(now) if form.is_enabled else None,
-        "changed_at": stamp(now),
-    }
+    return (
+        form.model_dump(include={"name", "is_enabled", "alert_group"})
+        | form.own_columns()
+        | {
+            "cron": " ".join(form.cron.split()),
+            "time_zone": str(timetable.zone),
+            "starts_at": timetable.starts_at and stamp(timetable.starts_at),
+            "ends_at": timetable.ends_at and stamp(timetable.ends_at),
+            "next_at": timetable.next_stamp(now) if form.is_enabled else None,
+            "changed_at": stamp(now),
+        }
+    )

@@ -14,8 +14,10 @@ from dq_task.server.faults import explained
 from dq_task.server.refusals import ForbiddenError
 from dq_task.server.running.orders import Order, RunOptions
 from dq_task.server.running.runs import Runs
+from dq_task.server.schedules.deadlines import DEADLINES
 from dq_task.server.schedules.definitions import SCHEDULES, Kind, Schedule, schedule_of
 from dq_task.server.schedules.firings import FiringOutcome, record_firing
+from dq_task.server.schedules.lateness import judge
 from dq_task.server.schedules.notices import Notice, post, send_notices
 from dq_task.server.schedules.timetables import MOST_CAUGHT_UP, Timetable, spelled
 from dq_task.server.site import Site
@@ -44,6 +46,9 @@ class Scheduler:
     def working(self) -> Iterator[None]:
         with (
             repeating(partial(SCHEDULES.each_due, self._site, self._fire), _TICK_SECONDS, "firing schedules"),
+            repeating(
+                partial(DEADLINES.each_due, self._site, partial(judge, self._site)), _ALERT_SECONDS, "judging deadlines"
+            ),
             repeating(partial(send_notices, self._site), _ALERT_SECONDS, "alerting about schedules"),
         ):
             yield
