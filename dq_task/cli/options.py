@@ -69,6 +69,9 @@ input_options = _together(
         help="Write at most N bad rows for each check; 0 writes none. Default: all.",
     ),
 )
+token_file_option = click.option(
+    "--token-file", metavar="PATH", envvar="DQ_TOKEN_FILE", help="Holds the token for --server. Default: use $DQ_TOKEN."
+)
 observe_option = click.option("--observe", is_flag=True, help="Record and alert, but let no failed check block.")
 
 

@@ -34,6 +34,8 @@ class Document:
     path: Path | None = None
     is_sent: bool = False
     """It came as bytes, as a request's body does."""
+    sent_from: str = ""
+    """Stands for the file, if `dq run --server` sent one. Its `label` is then the path that was given."""
 
 
 class MalformedError(ValueError):
@@ -46,11 +48,12 @@ def is_path(source: Source | Document) -> TypeGuard[str | Path]:
     return isinstance(source, str | Path) and source != "-"
 
 
-def load_document(source: Source | Document) -> Document:
+def load_document(source: Source | Document, label: str = "input") -> Document:
+    """`label` is for what has no path."""
     if isinstance(source, Document):
         return source
     is_file = is_path(source)
-    label = str(source) if is_file else "standard input" if source == "-" else "input"
+    label = str(source) if is_file else "standard input" if source == "-" else label
     try:
         values, lines = (source, {}) if isinstance(source, Mapping) else _parse(_decode(_read(source)))
         if values is None:

@@ -16,7 +16,7 @@ from dq_task.text import shorten
 if TYPE_CHECKING:
     from dq_task.config import Config
 
-Sources = Source | Document | Sequence[Source]
+Sources = Source | Document | Sequence[Source | Document]
 
 _ONE = (str, Path, bytes, Mapping, Document)
 _NOT_CHECKS = re.compile(r"dq\.ya?ml|.*[.-]schema\.json", re.IGNORECASE)
@@ -56,7 +56,7 @@ def find_documents(sources: Sources, config: Config, wants_checks: bool = True) 
         return loaded[identity]
 
     for source in listed(sources):
-        files = _Walk(config, found.mistakes).files(Path(str(source))) if is_folder(source) else [source]
+        files = _Walk(_data_folders(config), found.mistakes).files(Path(str(source))) if is_folder(source) else [source]
         documents = filter(None, [load(file) for file in files])
         has_any = any(not (wants_checks and holds_only_sets(document)) for document in documents)
         if is_folder(source) and not has_any and not found.mistakes:
@@ -65,6 +65,12 @@ def find_documents(sources: Sources, config: Config, wants_checks: bool = True) 
         what = "these are sets, which a suite must `use`" if found.files_of_sets else "there are no checks here"
         found.mistakes.append(Mistake(Place(label_of(sources)), what))
     return found
+
+
+def files_in(folder: Path) -> tuple[list[Path], list[Mistake]]:
+    """For one who has no dq.yaml."""
+    mistakes: list[Mistake] = []
+    return list(_Walk((), mistakes).files(folder)), mistakes
 
 
 def is_folder(source: Source | Document) -> bool:
@@ -87,15 +93,19 @@ def _load(source: Source | Document, found: Found, config: Config) -> Document |
     return document
 
 
+def _data_folders(config: Config) -> list[Path]:
+    folders = []
+    for entry in config.entries.datasources.values():
+        with suppress(InputError):
+            if path := config.text("path", entry.path):
+                folders.append(config.beside(path).resolve())
+    return folders
+
+
 class _Walk:
-    def __init__(self, config: Config, mistakes: list[Mistake]) -> None:
-        self._mistakes = mistakes
+    def __init__(self, data: Sequence[Path], mistakes: list[Mistake]) -> None:
+        self._data, self._mistakes = data, mistakes
         self._visited: set[Path] = set()
-        self._data: list[Path] = []
-        for entry in config.entries.datasources.values():
-            with suppress(InputError):
-                if path := config.text("path", entry.path):
-                    self._data.append(config.beside(path).resolve())
 
     def files(self, folder: Path) -> Iterator[Path]:
         """By name, and through links."""

@@ -78,7 +78,9 @@ class Library:
         if document.path and document.path.is_file():
             self._include((document.path.parent / name for name in top.include), problems)
         elif top.include:  # whoever sent it may have no right to this machine's files
-            problems.add(("include",), "works only in a saved file; list the file under `include` in dq.yaml instead")
+            why = "is not sent to a server" if document.sent_from else "works only in a saved file"
+            config = "the server's dq.yaml" if document.sent_from else "dq.yaml"
+            problems.add(("include",), f"{why}; list the file under `include` in {config} instead")
             self.is_whole = False
 
     def _include(self, paths: Iterable[Path], problems: Problems) -> None:

@@ -127,10 +127,13 @@ class Preparation:
     def compiled(self, document: Document, file: CheckFile, time: datetime) -> Attempt:
         attempt_id, path = os.urandom(8).hex(), document.path
         folder = f"{self.config.error_rows}/{time:%Y-%m-%d}/{attempt_id}"
-        origin = digest(str(path.absolute()), self.parameters) if path else attempt_id
+        identity = str(path.absolute()) if path else document.sent_from
+        origin = digest(identity, self.parameters) if identity else attempt_id
         config = self.config.including(file.datasources)
         compiled = compile_job(file, config, error_folder=folder, error_rows=self.error_rows)
-        return Attempt(attempt_id, origin, folder, config, file, compiled, self.error_rows, str(path or ""))
+        return Attempt(
+            attempt_id, origin, folder, config, file, compiled, self.error_rows, document.label if identity else ""
+        )
 
 
 def prepare(

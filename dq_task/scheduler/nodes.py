@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dq_task.errors import InputError
 from dq_task.inputs.releases import is_before_3_2
@@ -25,7 +25,16 @@ _IDS = {
 _TASK_ID = {"prop": "dq_task_instance_id", "direct": "IN", "type": "VARCHAR", "value": "${system.task.instance.id}"}
 
 
-def shell_task_params(dq: str, file: str, config: str, definitions: Mapping[str, str], release: str) -> dict[str, Any]:
+class ServerAccess(NamedTuple):
+    """What a node has in place of dq.yaml when a server runs its checks."""
+
+    url: str
+    token_file: str
+
+
+def shell_task_params(
+    dq: str, file: str, config: str | ServerAccess, definitions: Mapping[str, str], release: str
+) -> dict[str, Any]:
     """The `taskParams` of a node that runs `file`, and passes on the scheduler's parameters in `definitions`.
 
     A definition is empty, or else the parameter's value in the workflow, which holds a time. Unless the run gives it
@@ -35,7 +44,9 @@ def shell_task_params(dq: str, file: str, config: str, definitions: Mapping[str,
     ids = {"--task-instance-id": _TASK_ID["prop"]} if is_old else _IDS
     command = [
         f"{_quoted(dq)} run {_quoted(f'./{file}' if file.startswith('-') else file)}",
-        f"--config {_quoted(config)}",
+        f"--config {_quoted(config)}"
+        if isinstance(config, str)
+        else f"--server {_quoted(config.url)} --token-file {_quoted(config.token_file)}",
         "--time '$[yyyy-MM-dd HH:mm:ss]'",
         *(f"{option} '${{{name}}}'" for option, name in ids.items()),
     ]

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from dq_task.cli.options import token_file_option
 from dq_task.cli.progress import spinner
 from dq_task.cli.streams import show
 
@@ -20,6 +21,12 @@ _WORK_IS_LEFT = 1
 @click.option("--error-folder", metavar="PLACE", help="For error rows. Default: .dq/errors in the folder.")
 @click.option("--dq", metavar="PATH", help="The dq command on the workers. Default: as here.")
 @click.option("--worker-folder", metavar="PATH", help="The folder's path on the workers. Default: as here.")
+@click.option(
+    "--server",
+    metavar="URL",
+    help="Load datasources, users and grants into this dq server, and have it run the checks.",
+)
+@token_file_option
 @click.option("--dry-run", is_flag=True, help="Show the report, and change nothing.")
 @click.option(
     "--replay",
@@ -39,7 +46,7 @@ def command(**options: Any) -> int:
       0  every node is ready
       1  some need the work that the report names
       2  the input is wrong, or cannot be read
-      3  the store failed; no file was written
+      3  the store or the server failed; no file was written
     """
     from dq_task.scheduler.migration.findings import Request
     from dq_task.scheduler.migration.report import report

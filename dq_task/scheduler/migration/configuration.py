@@ -46,10 +46,12 @@ class _UnwrittenConfig(Config):
 class Configuration:
     """Starts from the folder's dq.yaml, if there is one. What a user has written there stands."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, is_for_server: bool = False) -> None:
+        """For a server it starts empty and is never written: it serves only to read the checks."""
         self._folder, self._file = folder, folder.path / FILE_NAME
-        self.is_users = not folder.is_ours(FILE_NAME)
-        self._entries = read_config_file(self._file) if self._file.exists() else ConfigFile()
+        self.is_users = not is_for_server and not folder.is_ours(FILE_NAME)
+        self._entries = read_config_file(self._file) if self._file.exists() and not is_for_server else ConfigFile()
+        self._is_for_server = is_for_server
         self._secrets: dict[str, str] = {}
         self._added: dict[str, DatasourceEntry] = {}
         self.elsewhere: list[str] = []
@@ -59,8 +61,15 @@ class Configuration:
         """With `lacking_ids`, checks on datasources that are yet to be added can at least be read."""
         stand_ins = {f"datasource {id}": DatasourceEntry(id=id, path=".") for id in lacking_ids}
         entries = self._entries.model_copy(update={"datasources": self._entries.datasources | stand_ins})
-        secrets = {_reference(name): text for name, text in self._secrets.items() if self._folder.is_ours(name)}
+        secrets = {
+            _reference(name): text
+            for name, text in self._secrets.items()
+            if self._is_for_server or self._folder.is_ours(name)
+        }
         return _UnwrittenConfig(self._file, entries, secrets)
+
+    def add_alert_groups(self, names: Iterable[str]) -> None:
+        self._update(alerts={name: [] for name in names})
 
     def set_store(self, url: str) -> None:
         store = database_option("--store", url, STORE_PASSWORD_VARIABLE)
@@ -111,6 +120,8 @@ class Configuration:
         return _yaml(_datasources(self._added)).splitlines() if self.is_users and self._added else []
 
     def files(self) -> dict[str, File]:
+        if self._is_for_server:
+            return {}
         files = {name: File(text.encode(errors="surrogateescape"), True) for name, text in self._secrets.items()}
         if self.is_users:
             return files

@@ -15,7 +15,7 @@ from dq_task.launchers.cluster import is_secret
 from dq_task.rules.form_rules import FORM_RULES
 from dq_task.scheduler.migration.parameters import Parameters, as_input
 from dq_task.scheduler.migration.workflows import DATA_QUALITY, Json, Workflow, parameter_list, task_params
-from dq_task.scheduler.nodes import shell_task_params
+from dq_task.scheduler.nodes import ServerAccess, shell_task_params
 
 TARGET_RELEASE = "3.3"
 
@@ -88,7 +88,7 @@ class Node:
             "taskParams": converted if params else self.task.get("taskParams"),
         }
 
-    def shell_task(self, dq: str, file: str, config: str) -> Json:
+    def shell_task(self, dq: str, file: str, config: str | ServerAccess) -> Json:
         params = shell_task_params(dq, file, config, self.parameters.times(), TARGET_RELEASE)
         declared = {item["prop"]: item for item in parameter_list(task_params(self.task).get("localParams"))}
         declared |= {item["prop"]: item for item in self.parameters.declarations()}

@@ -8,6 +8,7 @@ from dq_task.scheduler.migration.conversion import Node
 from dq_task.scheduler.migration.datasources import Datasource
 from dq_task.scheduler.migration.folder import Change, Folder
 from dq_task.scheduler.migration.replay import Replay
+from dq_task.scheduler.migration.server_loading import ServerLoading
 from dq_task.scheduler.migration.source import Source
 from dq_task.scheduler.migration.workflows import Workflow
 from dq_task.store.carried_rows import Past
@@ -26,6 +27,8 @@ class Request:
     error_folder: str | None = None
     dq: str | None = None
     worker_folder: str | None = None
+    server: str | None = None
+    token_file: str | None = None
     dry_run: bool = False
     replay_days: int | None = None
 
@@ -38,6 +41,7 @@ class Migration:
     source: Source
     release: str
     nodes: list[Node]
+    loading: ServerLoading | None = None
     datasources: dict[int, Datasource] = field(default_factory=dict)
     lacking: dict[int, str] = field(default_factory=dict)
     """By id, why dq.yaml has no entry for a datasource."""
@@ -56,6 +60,10 @@ class Migration:
     def file_of_workflow(self, workflow: Workflow) -> str:
         project = self.source.project_names.get(workflow.project_code, ""), workflow.project_code
         return self.folder.name_for("workflows", project, (workflow.name, workflow.code))
+
+    @property
+    def datasource_ids(self) -> list[int]:
+        return sorted({id for node in self.nodes for id in node.datasource_ids})
 
     @property
     def is_complete(self) -> bool:

@@ -12,6 +12,7 @@ from dq_task.scheduler.migration.findings import Migration
 from dq_task.scheduler.migration.folder import Change
 from dq_task.scheduler.migration.polarity import doubt_from_keys
 from dq_task.scheduler.migration.replay import Replay
+from dq_task.scheduler.migration.server_loading import NODES_USER, TOKEN_FILE
 from dq_task.scheduler.migration.workflows import DATA_QUALITY, Json, Workflow, objects, task_params
 from dq_task.store.tables import upstream_history, upstream_results
 from dq_task.text import counted, one_line, printable
@@ -25,15 +26,20 @@ _NAMING_CODES = ("CONDITIONS", "SWITCH", "DEPENDENT", "SUB_WORKFLOW", "DYNAMIC")
 
 def report(migration: Migration) -> str:
     if not migration.source.workflows and not migration.source.loose_tasks:
-        return "No workflow has a DATA_QUALITY node, so nothing was written."
+        return _laid_out(["No workflow has a DATA_QUALITY node, so nothing was written."], _on_server(migration))
     sections = {
         "These nodes cannot run yet, and fail until this is done": _obstacles(migration),
         **_differences(migration),
+        **_on_server(migration),
         "Before the nodes run": _preparations(migration),
         "After the import": _import_notes(migration),
         **(_replayed(migration.replay) if migration.replay else {}),
     }
-    lines = [line for sentence in _summary(migration) for line in _wrapped(sentence, "")]
+    return _laid_out(_summary(migration), sections)
+
+
+def _laid_out(summary: Iterable[str], sections: dict[str, Iterable[Point]]) -> str:
+    lines = [line for sentence in summary for line in _wrapped(sentence, "")]
     for heading, points in sections.items():
         body = [line for point in points for line in _point(*point)]
         lines += ["", heading, *body] if body else []
@@ -69,16 +75,37 @@ def _summary(migration: Migration) -> Iterator[str]:
         yield "History: an export holds none, so averages start anew. Add --database to carry it over."
     else:
         found = f"History: {counted(len(past.history), 'value')} and {counted(len(past.results), 'result')} found"
-        yield f"{found}." if is_dry else f"{found}; {counted(migration.rows_added, 'row')} added to the store."
+        if migration.loading and not migration.request.store:
+            yield f"{found}, and NOT carried over, so averages start anew. Name the server's store with --store."
+        else:
+            yield f"{found}." if is_dry else f"{found}; {counted(migration.rows_added, 'row')} added to the store."
     if is_dry:
         yield "This was a dry run: nothing was changed."
 
 
+def _on_server(migration: Migration) -> dict[str, Iterable[Point]]:
+    if not (loading := migration.loading):
+        return {}
+    added = "to add" if loading.is_dry else "added"
+    no_passwords = " Passwords cannot be carried over: an admin must give each a password or a token."
+    points: list[Point] = [
+        (f"{counted(len(loading.new_datasources), 'datasource')} {added}.", loading.new_datasources),
+        (
+            f"{counted(len(loading.new_users), 'user')} {added}." + no_passwords * bool(loading.new_users),
+            loading.new_users,
+        ),
+    ]
+    if loading.left_out:
+        points.append(("These were not carried over.", loading.left_out))
+    return {f"On {loading.server.url}": points}
+
+
 def _obstacles(migration: Migration) -> Iterator[Point]:
+    home = "the server" if migration.loading else FILE_NAME
     for id, reason in migration.lacking.items():
         advice = "" if migration.request.database else ", or migrate again with --database"
         users = [node.label for node in migration.nodes if id in node.datasource_ids]
-        yield f"Datasource {id} is missing: {reason}. Add it to {FILE_NAME} with `id: {id}`{advice}.", users
+        yield f"Datasource {id} is missing: {reason}. Add it to {home} with `id: {id}`{advice}.", users
     if lines := migration.configuration.lines_to_add():
         yield f"{FILE_NAME} is yours, and was left alone. Add these lines under `datasources`:", lines
     for node in migration.nodes:
@@ -125,14 +152,22 @@ def _preparations(migration: Migration) -> Iterator[Point]:
             alerted[group].append(workflow.name)
     for group, workflows in alerted.items():
         yield f"Failed checks alerted the scheduler's group {group}. Now they alert dq's default group.", workflows
-    if not any(config.entries.alerts.values()):
-        yield f"{FILE_NAME} has no `alerts`, so a check that fails without blocking tells nobody.", ()
+    home = "The server" if migration.loading else FILE_NAME
+    if not (migration.loading.alert_groups if migration.loading else any(config.entries.alerts.values())):
+        yield (
+            f"{home} has no `alerts`, so a check that fails without blocking tells nobody.",
+            (),
+        )
     tenants = ", ".join(sorted({workflow.tenant for workflow in source.workflows} - {""}))
     place = config.entries.error_rows or ".dq/errors"
+    needs = f"the files under secrets/, which at first only you can, and to write error rows to {place}"
+    if migration.loading:
+        needs = f"{TOKEN_FILE}, which at first only you can. It is the token of the server's user {NODES_USER}"
+        if (migration.folder.path / FILE_NAME).exists():
+            yield f"The nodes need neither {FILE_NAME} nor the passwords under secrets/. Keep them off the workers.", ()
     yield (
         f"Put the folder on every worker as {migration.request.worker_folder or migration.folder.path}. "
-        f"Each tenant{f' ({tenants})' if tenants else ''} must be able to read the files under secrets/, "
-        f"which at first only you can, and to write error rows to {place}.",
+        f"Each tenant{f' ({tenants})' if tenants else ''} must be able to read {needs}.",
         (),
     )
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Connection, column, inspect, select, table, text
 from sqlalchemy.exc import SQLAlchemyError
@@ -22,6 +22,15 @@ _READ_ONLY = {
     "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 }
 _VALUES_IN_A_QUERY = 1000
+_ADMIN = 0
+
+
+class SchedulerUser(NamedTuple):
+    name: str
+    is_admin: bool
+    is_enabled: bool
+    datasource_ids: set[int]
+    """Those that the user made, or was granted."""
 
 
 @contextmanager
@@ -75,8 +84,20 @@ class SchedulerDatabase:
         rows = self._rows("t_ds_project_parameter", "project_code", [project_code])
         return {row["param_name"]: row["param_value"] for row in rows}
 
-    def datasources(self, ids: Collection[int]) -> list[Row]:
-        return self._rows("t_ds_datasource", "id", ids)
+    def datasources(self, ids: Collection[int] | None = None) -> list[Row]:
+        return self._rows("t_ds_datasource") if ids is None else self._rows("t_ds_datasource", "id", ids)
+
+    def users(self) -> list[SchedulerUser]:
+        """Their passwords are not read: they are MD5 hashes, which a dq server does not take."""
+        ids: dict[int, set[int]] = defaultdict(set)
+        for row in self._rows("t_ds_datasource", columns=["id", "user_id"]):
+            ids[row["user_id"]].add(row["id"])
+        for row in self._rows("t_ds_relation_datasource_user"):
+            ids[row["user_id"]].add(row["datasource_id"])
+        return [
+            SchedulerUser(row["user_name"] or "", row["user_type"] == _ADMIN, row["state"] != 0, ids[row["id"]])
+            for row in self._rows("t_ds_user", columns=["id", "user_name", "user_type", "state"])
+        ]
 
     def quality_tasks(self, project_codes: Collection[int]) -> list[Json]:
         """Also those that are in no workflow."""

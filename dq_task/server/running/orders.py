@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from dq_task.errors import InputError
 from dq_task.inputs.parameters import split_parameters
+from dq_task.server.running.remote_calls import RemoteCall
 from dq_task.server.values import Form
 from dq_task.server.vault import Vault
 
@@ -54,6 +55,8 @@ class Order:
     idempotency_key: str = ""
     origin: str = ""
     """What started it, if no caller did: `schedule:3`, `workflow:17`."""
+    call: RemoteCall | None = None
+    """In place of the three, from `dq run --server`."""
 
     def __post_init__(self) -> None:
         if sum((bool(self.document), bool(self.file), self.saved_id is not None)) > 1:
@@ -71,7 +74,8 @@ class Order:
 
     def spelled(self) -> str:
         options = self.options.model_dump(include=set(RunOptions.model_fields), exclude_defaults=True)
-        return json.dumps(vars(self) | {"document": self.document.decode(errors="surrogateescape"), "options": options})
+        call, document = self.call and self.call.model_dump(mode="json"), self.document.decode(errors="surrogateescape")
+        return json.dumps(vars(self) | {"document": document, "options": options, "call": call})
 
     def sealed(self, vault: Vault) -> str:
         packed = zlib.compress(self.spelled().encode())
@@ -83,4 +87,5 @@ class Order:
     def unsealed(cls, sealed: str, vault: Vault) -> Order:
         values = json.loads(zlib.decompress(base64.b64decode(vault.unseal(sealed))))
         document, options = values.pop("document").encode(errors="surrogateescape"), values.pop("options")
+        values["call"] = values["call"] and RemoteCall(**values["call"])
         return cls(document, options=RunOptions(**options), **values)

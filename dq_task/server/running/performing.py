@@ -18,6 +18,7 @@ from dq_task.crashes import describe_crash
 from dq_task.error_rows import first_rows
 from dq_task.errors import InputError, UnreadableError
 from dq_task.inputs.documents import Document, load_document
+from dq_task.inputs.folders import Sources
 from dq_task.results import ExitStatus, RunResult
 from dq_task.runner.execution import run
 from dq_task.runner.preparation import Attempt
@@ -26,6 +27,7 @@ from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import runs_at_once
 from dq_task.server.refusals import RefusalError
 from dq_task.server.running.orders import Order
+from dq_task.server.running.printouts import rendering_of
 from dq_task.server.running.states import HTTP_STATUSES, Answer
 from dq_task.server.running.worker_process import line
 from dq_task.store.errors import StoreError
@@ -86,6 +88,7 @@ def perform(assignment: Assignment) -> Answer | None:
         result.exit_status,
         HTTP_STATUSES[ExitStatus(result.exit_status)],
         result=result.to_json(),
+        rendering=assignment.order.call and rendering_of(result, assignment.order.call),
         run_id=None if result.store_error else result.id or None,
         areas=frozenset(area for check in result.checks for area in check.areas),
     )
@@ -110,7 +113,7 @@ def perform_trial(assignment: Assignment) -> dict[str, Any]:
     most_rows = ROWS_IN_A_TRIAL if options.error_rows is None else min(options.error_rows, ROWS_IN_A_TRIAL)
     try:
         result = _run(assignment, host, error_rows=most_rows)
-        shown = result.to_dict() | {"id": None}
+        shown: dict[str, Any] = result.to_dict() | {"id": None}
         for check, entry in zip(result.checks, shown["checks"], strict=True):
             rows = first_rows(check.error_rows, most_rows, result.storage) if check.error_rows else []
             entry |= {"chinese": check.chinese or check.message, "label": check.label, "error_rows": None}
@@ -124,12 +127,15 @@ def perform_trial(assignment: Assignment) -> dict[str, Any]:
 
 def _run(assignment: Assignment, host: _Host, **overrides: Any) -> RunResult:
     order, config = assignment.order, _with_memory_shared(assignment.config, assignment.workers)
-    source = config.file.parent / order.file if order.file else _document(order)
-    with acting_for(assignment.answerable[0].name):
+    who = assignment.answerable[0]
+    source = config.file.parent / order.file if order.file else _sent(order, who)
+    with acting_for(who.name):
         return run(source, config=config, progress=line.say, host=host, **order.options.for_runner() | overrides)
 
 
-def _document(order: Order) -> Document:
+def _sent(order: Order, who: Principal) -> Sources:
+    if order.call:
+        return order.call.source(who.id)
     document = load_document(order.document)
     return replace(document, name=order.name or document.name)
 

@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Row, Select, select
 
+from dq_task.server.schedules.notices import Notice
+from dq_task.server.schedules.timetables import spelled
 from dq_task.server.values import moment, stamp
 from dq_task.store.rows import insert_one
 from dq_task.store.server_tables.schedules import firings
@@ -15,7 +17,7 @@ from dq_task.text import Phrase
 MOST_KEPT = 1000
 """For one schedule."""
 
-FiringOutcome = Literal["started", "not_started", "dropped"]
+FiringOutcome = Literal["started", "not_started", "no_result", "dropped"]
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,27 @@ def record_firing(
     outcome: FiringOutcome,
     started_id: int | None = None,
     reason: Phrase | None = None,
+    is_followed: bool = False,
 ) -> None:
     row = {"schedule_id": schedule_id, "fire_time": stamp(time), "outcome": outcome, "started_id": started_id}
     words = {"reason": reason.english, "reason_in_chinese": reason.chinese} if reason else {}
-    insert_one(connection, firings, row | words)
+    insert_one(connection, firings, row | words | {"is_followed": is_followed})
     if old := connection.execute(newest_first(schedule_id).offset(MOST_KEPT).limit(1)).first():
         connection.execute(
             firings.delete().where(firings.c.schedule_id == schedule_id, firings.c.fire_time <= old.fire_time)
         )
+
+
+def trouble_notice(schedule: Row[Any], time: datetime, outcome: FiringOutcome, reason: Phrase) -> Notice:
+    due = spelled(time, schedule.time_zone)
+    news = Phrase("has no result", "没有结果") if outcome == "no_result" else Phrase("did not start", "未能启动")
+    return Notice(
+        schedule.alert_group,
+        Phrase(f"{schedule.name}: a scheduled run {news.english}", f"{schedule.name}：定时运行{news.chinese}"),
+        Phrase(f"It was due at {due}: {reason.english}", f"应于 {due} 运行：{reason.chinese}"),
+        {"name": schedule.name, "schedule": schedule.id, "time": time.isoformat(), "outcome": outcome},
+        "" if outcome == "dropped" else f"schedule {schedule.id} {outcome}",
+    )
 
 
 def newest_first(schedule_id: int) -> Select[Any]:
@@ -51,4 +66,4 @@ def newest_first(schedule_id: int) -> Select[Any]:
 
 def firing_of(row: Row[Any], zone: str) -> Firing:
     time = moment(row.fire_time).astimezone(ZoneInfo(zone))
-    return Firing(time, row.outcome, row.started_id, row.reason, row.reason_in_chinese)
+    return Firing(time, row.outcome, row.started_id, row.reason, row.reason_in_chinese or row.reason)

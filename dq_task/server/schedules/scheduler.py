@@ -16,9 +16,10 @@ from dq_task.server.running.orders import Order, RunOptions
 from dq_task.server.running.runs import Runs
 from dq_task.server.schedules.deadlines import DEADLINES
 from dq_task.server.schedules.definitions import SCHEDULES, Kind, Schedule, schedule_of
-from dq_task.server.schedules.firings import FiringOutcome, record_firing
+from dq_task.server.schedules.firings import FiringOutcome, record_firing, trouble_notice
 from dq_task.server.schedules.lateness import judge
-from dq_task.server.schedules.notices import Notice, post, send_notices
+from dq_task.server.schedules.notices import post, send_notices
+from dq_task.server.schedules.outcomes import follow_runs
 from dq_task.server.schedules.timetables import MOST_CAUGHT_UP, Timetable, spelled
 from dq_task.server.site import Site
 from dq_task.server.values import moment, stamp
@@ -36,7 +37,7 @@ class Scheduler:
     def __init__(self, site: Site, runs: Runs) -> None:
         self._site, self._runs = site, runs
         self._starters: dict[Kind, tuple[Starter, Callable[[], None]]] = {}
-        self.register("saved", self._start_saved, lambda: runs.wake())
+        self.register("saved", self._start_saved, runs.wake)
 
     def register(self, kind: Kind, starter: Starter, wake: Callable[[], None] = lambda: None) -> None:
         """`wake` is called once the starter's transaction is committed."""
@@ -49,6 +50,7 @@ class Scheduler:
             repeating(
                 partial(DEADLINES.each_due, self._site, partial(judge, self._site)), _ALERT_SECONDS, "judging deadlines"
             ),
+            repeating(partial(follow_runs, self._site), _ALERT_SECONDS, "following scheduled runs"),
             repeating(partial(send_notices, self._site), _ALERT_SECONDS, "alerting about schedules"),
         ):
             yield
@@ -74,7 +76,7 @@ class Scheduler:
             id = self._starters[row.kind][0](
                 connection, owner, schedule_of(connection, row), time.astimezone(timetable.zone)
             )
-            record_firing(connection, row.id, time, "started", id)
+            record_firing(connection, row.id, time, "started", id, is_followed=row.kind == "saved")
             return True
 
         try:
@@ -100,19 +102,10 @@ class Scheduler:
     def _report(
         self, row: Row[Any], time: datetime, outcome: FiringOutcome, reason: Phrase, claim: Callable[[Connection], bool]
     ) -> bool:
-        due = spelled(time, row.time_zone)
-        notice = Notice(
-            row.alert_group,
-            Phrase(f"{row.name}: a scheduled run did not start", f"{row.name}：定时运行未能启动"),
-            Phrase(f"It was due at {due}: {reason.english}", f"应于 {due} 运行：{reason.chinese}"),
-            {"name": row.name, "schedule": row.id, "time": time.isoformat(), "outcome": outcome},
-            f"schedule {row.id} {outcome}" if outcome == "not_started" else "",
-        )
-
         def report(connection: Connection) -> bool:
             if is_claimed := claim(connection):
                 record_firing(connection, row.id, time, outcome, reason=reason)
-                post(connection, notice)
+                post(connection, trouble_notice(row, time, outcome, reason))
             return is_claimed
 
         return self._site.transact(report)

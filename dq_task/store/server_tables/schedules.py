@@ -46,9 +46,11 @@ firings = table(
     time_column("fire_time"),
     Column("outcome", String(16), nullable=False),
     Column("started_id", BigInteger),
+    Column("is_followed", Boolean, nullable=False),  # its run has yet to be seen to end
     Column("reason", LONG_TEXT),
     Column("reason_in_chinese", LONG_TEXT),
     UniqueConstraint("schedule_id", "fire_time", name="dq_firing_once"),
+    Index("dq_firing_followed", "is_followed"),
 )
 
 deadlines = table(

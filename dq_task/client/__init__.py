@@ -1,0 +1,1 @@
+"""Talks to a `dq serve`, with nothing but the standard library."""

@@ -1,0 +1,125 @@
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
+from dq_task.server.running.queue import MOST_WAITING_FOR_A_USER
+from dq_task.server.schedules.timetables import MOST_CAUGHT_UP
+from dq_task.server.values import stamp
+from tests.support.schedules import FAR_OFF, SUITE, all_of, eventually, save, schedule, soon
+
+
+def in_store(dq, sql, *rows):
+    (file,) = (each for each in dq.folder.glob(".dq/*.db") if each.name != "alerts.db")
+    with closing(sqlite3.connect(file, timeout=60)) as store, store:
+        store.executemany(sql, rows)
+
+
+def alerts_about(hook, name):
+    return [message for message in hook.messages if name in message["title"]]
+
+
+def test_a_firing_runs_for_its_own_time_with_its_parameters(dq):
+    user = dq.user("lake")
+    saved = save(user, SUITE | {"filter": "id = ${n}"}, parameters={"n": "1"})
+    path = schedule(user, saved, parameters={"n": "2"}, time_zone="Asia/Shanghai")
+    time = soon(user, path)
+
+    firing = eventually(lambda: user.ask("GET", path)["last_firing"])
+    eventually(lambda: user.ask("GET", f"/api/runs/{firing['started_id']}", wait=10)["finished_at"])
+    result = user.ask("GET", f"/api/runs/{firing['started_id']}/answer")
+
+    assert (firing["outcome"], firing["time"][-6:]) == ("started", "+08:00")
+    assert datetime.fromisoformat(result["time"]) == datetime.fromisoformat(firing["time"]) == time
+    assert (result["exit_status"], result["checks"][0]["filter"]) == (0, "id = 2")
+    assert user.ask("GET", path)["next_at"] is None
+
+
+def test_only_the_owner_and_admins_see_and_change_it(dq):
+    user, other, outsider = dq.user("lake"), dq.user("lake"), dq.user()
+    path = schedule(user, saved := save(user), name="nightly")
+
+    answers = [other.get(path), other.get(f"{path}/firings"), other.patch(path, json={}), other.delete(path)]
+    answers.append(outsider.post("/api/schedules", json={"name": "x", "cron": FAR_OFF, "target_id": saved}))
+    assert [answer.status_code for answer in answers] == [404] * 5
+    assert other.ask("GET", "/api/schedules")["items"] == []
+
+    changed = dq.admin.ask("PATCH", path, {"is_enabled": False})
+    assert (changed["owner"], changed["cron"], changed["next_at"]) == (user.name, FAR_OFF, None)
+    assert user.ask("PATCH", path, {"is_enabled": True})["next_at"].startswith("2100-01-01T00:00:00")
+    user.ask("DELETE", path)
+    assert dq.audited()[0] == (user.name, "schedule.delete", f"{changed['id']} nightly")
+    assert user.get(path).status_code == 404
+
+
+@pytest.mark.parametrize(
+    "form, words",
+    [
+        ({"cron": "0 0 25 * * ?"}, "'25' does not fit the hour"),
+        ({"cron": "0 0 0 1 1 ? 2020"}, "would never fire"),
+        ({"time_zone": "Asia/Shanghia"}, "Asia/Shanghai"),
+        ({"time_zone": "../x"}, "is not a time zone"),
+        ({"starts_at": "2030-01-02T00:00:00", "ends_at": "2030-01-01T00:00:00"}, "before starts_at"),
+        ({"starts_at": "0001-01-01T00:00:00+14:00"}, "out of range"),
+        ({"alert_group": "nobody"}, "is not an alert group"),
+        ({"parameters": {"a=b": "c"}}, "parameters"),
+        ({"name": None}, "name"),
+    ],
+)
+def test_wrong_input_is_refused_and_changes_nothing(dq, form, words):
+    path = schedule(dq.admin, saved := save(dq.admin))
+    before = all_of(dq.admin, "/api/schedules")
+
+    made = dq.admin.post("/api/schedules", json={"name": "x", "cron": FAR_OFF, "target_id": saved} | form)
+    for answer in (made, dq.admin.patch(path, json=form)):
+        assert (answer.status_code, words in answer.text) == (422, True)
+    assert all_of(dq.admin, "/api/schedules") == before
+
+
+def test_a_preview_keeps_between_the_start_and_the_end(dq):
+    form = {"cron": "30 2 * * *", "time_zone": "Asia/Shanghai"}
+    form |= {"starts_at": "2100-01-01T02:30:00", "ends_at": "2100-01-02T02:30:00"}
+    assert dq.user().ask("POST", "/api/schedules/preview", form) == [f"2100-01-0{n}T02:30:00+08:00" for n in (1, 2)]
+
+
+@pytest.mark.parametrize("mishap", ["disabled", "no grant", "deleted", "wrong input", "queue full"])
+def test_a_firing_that_cannot_start_shows_and_alerts(dq, hook, mishap):
+    user = dq.user("lake")
+    saved = save(user, SUITE | {"filter": "id = ${n}"}, parameters={"n": "1"})
+    path = schedule(user, saved, name=mishap, parameters={"n": "((" if mishap == "wrong input" else "1"})
+    if mishap in ("disabled", "no grant"):
+        dq.admin.ask("PATCH", f"/api/users/{user.id}", {"is_active": False} if mishap == "disabled" else {"grants": []})
+    elif mishap == "deleted":
+        user.ask("DELETE", f"/api/checks/{saved}")
+    elif mishap == "queue full":  # with runs whose datasource never has room
+        waiting = (
+            "INSERT INTO dq_queued_run (user_id, name, origin, state, queued_at, needs) VALUES (?, '', '', ?, 0, ?)"
+        )
+        in_store(dq, waiting, *[(user.id, "queued", '{"busy": 0}')] * MOST_WAITING_FOR_A_USER)
+    soon(dq.admin, path)
+
+    trouble = eventually(lambda: dq.admin.ask("GET", path)["last_trouble"])
+    (alert,) = eventually(lambda: alerts_about(hook, mishap))
+
+    words = {"disabled": "is disabled", "wrong input": "filter", "queue full": "runs waiting"}.get(
+        mishap, "there is no"
+    )
+    assert (trouble["outcome"], words in trouble["reason"], words in alert["text"]) == ("not_started", True, True)
+    assert alert["title"] == f"[dq error] {mishap}: a scheduled run did not start"
+
+
+def test_missed_firings_are_caught_up_to_a_bound_and_the_rest_is_reported(dq, hook):
+    path = schedule(dq.admin, save(dq.admin), "0 0 1 1 *", name="yearly", alert_group="zh")
+    this_year = datetime.fromisoformat(dq.admin.ask("GET", path)["next_at"]).year - 1
+    long_ago = datetime.fromisoformat("1950-01-01T00:00:00Z")
+    in_store(dq, "UPDATE dq_schedule SET next_at = ? WHERE name = 'yearly'", (stamp(long_ago),))
+
+    eventually(lambda: dq.admin.ask("GET", path)["next_at"] > f"{this_year + 1}")
+    *started, dropped = all_of(dq.admin, f"{path}/firings")
+    (alert,) = eventually(lambda: alerts_about(hook, "yearly"))
+
+    assert [int(each["time"][:4]) for each in started] == [this_year - back for back in range(MOST_CAUGHT_UP)]
+    assert (dropped["outcome"], dropped["time"][:4]) == ("dropped", "1950")
+    assert f"before {started[-1]['time'][:10]}" in dropped["reason"]
+    assert "只补跑最近的 60 次" in alert["text"]
