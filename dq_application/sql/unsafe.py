@@ -6,10 +6,13 @@ import re
 
 from sqlglot import exp
 
+_AS_A_FIELD = (
+    r"dblink\w*|lo_(im|ex)port|ts_stat"
+    r"|pg_(read_\w+|ls_\w+|stat_file|stat_reset\w*|file_\w+|\w+_backend|reload_conf|promote|\w+_replication_slot)"
+)
 _EVERYWHERE = (
     r"reflect2?|try_reflect|java_method|in_file|load_file|load_extension|sys_e(xec|val)|set_config|setval|nextval"
-    r"|dblink\w*|lo_(im|ex)port|\w+_to_xml\w*|ts_stat|ts_rewrite"
-    r"|pg_(read_\w+|ls_\w+|stat_file|stat_reset\w*|file_\w+|\w+_backend|reload_conf|promote|\w+_replication_slot)"
+    rf"|\w+_to_xml\w*|ts_rewrite|{_AS_A_FIELD}"
 )
 # A datasource that is registered as MySQL may be StarRocks or Doris.
 _OVER_MYSQL = r"files|http_request|ai_\w+|native_query"
@@ -43,6 +46,9 @@ def unsafe_part(node: exp.Expr, grammar: str) -> str:
     if grammar == "oracle" and isinstance(node, exp.Column) and node.table:
         is_call = node.name.lower() == "nextval" or re.match(r"(utl|dbms)_", node.table, re.IGNORECASE)
         return f"{node.table}.{node.name}" if is_call else ""
+    # To PostgreSQL, (path).pg_read_file is pg_read_file(path).
+    if grammar == "postgresql" and (field := _selected_field(node)):
+        return field if re.fullmatch(_AS_A_FIELD, field, re.IGNORECASE) else ""
     if not isinstance(node, exp.Func):
         return ""
     name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
@@ -57,6 +63,12 @@ def unsafe_part(node: exp.Expr, grammar: str) -> str:
     )
     is_unsafe = is_unknown_source or any(re.fullmatch(unsafe, part, re.IGNORECASE) for part in parts)
     return ".".join(parts) if is_unsafe else ""
+
+
+def _selected_field(node: exp.Expr) -> str:
+    if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
+        return node.expression.name
+    return node.name if isinstance(node, exp.Column) and node.table else ""
 
 
 def _qualifiers(call: exp.Expr) -> list[str]:

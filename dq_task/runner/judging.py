@@ -13,6 +13,7 @@ from dq_application.sources.files.stores import store_for
 from dq_application.sources.files.whole_folders import whole_folder
 from dq_task.results import CheckResult, Outcome
 from dq_task.runner.preparation import Attempt
+from dq_task.runner.reach import reach_of_check
 from dq_task.store.timed_store import TimedStore
 from dq_task.verdict.decision import decide
 from dq_task.verdict.measurement import read_measurement
@@ -37,7 +38,7 @@ def judge_all(
             result = replace(result, check=replace(result.check, notes=(*check.notes, _LEFT_OUT)))
         if result.findings and result.findings.values and limit != 0:
             result = _with_findings_written(result, result.findings, writers.folder, limit, storage)
-        results.append(result)
+        results.append(replace(result, areas=reach_of_check(check, attempt.config)))
     return tuple(results)
 
 

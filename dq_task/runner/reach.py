@@ -1,15 +1,23 @@
 """Which data a check reads."""
 
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from dq_application.dialects.database import name_parts
 from dq_application.job.database import Database
-from dq_task.areas import Area
-from dq_task.check import Table
+from dq_task.areas import WHOLE, Area
+from dq_task.check import Check, Table
+from dq_task.compiler.sources import Sources
+from dq_task.compiler.views import Views
 from dq_task.config import Config
-from dq_task.rules.user_sql import split_name
+from dq_task.rules.measures import BrokenCondition, Query, QueryPair
+from dq_task.rules.user_sql import SOURCE_MARK, expression_tree, query_tree, split_name
+from dq_task.runner.opaque_sql import opaque_part
 from dq_task.runner.preparation import Attempt
-from dq_task.runner.table_names import database_of, has_databases
+from dq_task.runner.table_names import database_of, has_databases, tables_in
+
+_MAY_READ_MORE = re.compile(r"\(|from|in\b", re.IGNORECASE)
 
 
 def area_of(table: Table, config: Config) -> Area:
@@ -33,10 +41,77 @@ def area_of(table: Table, config: Config) -> Area:
 
 
 def reach_of(attempt: Attempt) -> frozenset[Area]:
-    return frozenset(area_of(check.table, attempt.config) for check in attempt.file.checks)
+    return frozenset(area for check in attempt.file.checks for area in reach_of_check(check, attempt.config))
+
+
+def reach_of_check(check: Check, config: Config) -> frozenset[Area]:
+    """Its tables, and those that its SQL names. It connects to nothing, and never raises."""
+    try:
+        return frozenset(area for part in _parts(check) for area in _areas(part, config))
+    except Exception:  # no run may fail over who can see its results
+        return frozenset(Area(table.datasource) for table in tables_of(check))
+
+
+def tables_of(check: Check) -> list[Table]:
+    """Less those that only its SQL names."""
+    return [table for part in _parts(check) for table in (part.table, part.target) if table]
+
+
+def _parts(check: Check) -> list[Check]:
+    return [check, *(part for other in (check.counterpart, check.aside) if other for part in _parts(other))]
+
+
+def _areas(check: Check, config: Config) -> Iterator[Area]:
+    for table in filter(None, (check.table, check.target)):
+        yield area_of(table, config)
+        if table.database:  # the session opens there, wherever the table is
+            yield area_of(replace(table, name=""), config)
+        yield from _named_in(table.filter, table, check, config)
+    match check.measure:
+        case BrokenCondition(sql):
+            yield from _named_in(sql, check.table, check, config)
+        case Query() as query:
+            yield from _named_in(query, check.table, check, config)
+        case QueryPair(actual, expected):
+            yield from _named_in(actual, check.table, check, config)
+            yield from _named_in(expected, check.target or check.table, check, config)
+
+
+def _named_in(part: str | Query, home: Table, check: Check, config: Config) -> list[Area]:
+    """`part` is a condition or a query. The SQL of rules, fixed values and lists can name no table."""
+    sql = part.sql if isinstance(part, Query) else part
+    if not _MAY_READ_MORE.search(sql) or (place := _place(home, config)) is None:
+        return []
+    if not home.own_sql:
+        return [area_of(table, config) for table in _Noting(config).tables_in(part, home, check)]
+    tree = (query_tree if isinstance(part, Query) else expression_tree)(sql, place.kind)
+    if opaque_part(sql, tree, place.kind):
+        return [Area(home.datasource, WHOLE)]
+    names = (name for name in tables_in(tree, place.kind) if name != [SOURCE_MARK])
+    return [Area(home.datasource, database_of(place, name)) for name in names]
+
+
+class _Noting(Sources):
+    """Has the compiler itself resolve the names in Spark SQL."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, Views())
+        self._noted: list[Table] = []
+
+    def tables_in(self, part: str | Query, home: Table, check: Check) -> list[Table]:
+        if isinstance(part, Query):
+            self.query_view(part, home, check)
+        else:
+            self.holds(part, home, check)
+        return self._noted
+
+    def view(self, table: Table, hidden: Collection[str] = ()) -> str:
+        self._noted.append(table)
+        return "noted"
 
 
 def _place(table: Table, config: Config) -> Database | None:
+    """None where only the whole datasource can be granted."""
     place = config.address(table.datasource)
     if not isinstance(place, Database) or not has_databases(place.kind):
         return None

@@ -1,0 +1,105 @@
+"""What no grant lets a job do. It is judged as compiled, which is the very SQL that the engines will get."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dq_application.dialects.database import name_parts
+from dq_application.errors import InvalidJobError, QueryError
+from dq_application.job.kinds import KINDS
+from dq_application.job.locations import Location
+from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
+from dq_application.sources.files.stores import LocalStore, UnreachableError
+from dq_application.sources.files.tables import FileTable
+from dq_application.sql.parsing import SPARK, parse_expression, parse_query
+from dq_task.config import Config
+from dq_task.errors import InputError
+from dq_task.runner.opaque_sql import opaque_part
+from dq_task.runner.preparation import Attempt
+from dq_task.runner.reach import tables_of
+from dq_task.runner.table_names import tables_in
+from dq_task.server.access.connections import is_plain_database_name
+from dq_task.server.refusals import ForbiddenError
+from dq_task.text import shorten
+
+# Spark reads parquet.`data` as a file, and DuckDB data.parquet.
+_FORMATS = re.compile(
+    r"parquet|orc|avro|[ct]sv|json|jsonl|ndjson|text|xml|xlsx|gz|zst|binaryfile|image|libsvm|delta|iceberg|hudi|paimon",
+    re.IGNORECASE,
+)
+
+
+def vet_job(attempt: Attempt) -> None:
+    """Raises ForbiddenError, or InputError for SQL that nobody may run."""
+    try:
+        fault = next(filter(None, _faults(attempt)), "")
+    except InvalidJobError as error:
+        attempt.check_sql()
+        raise InputError(f"{attempt.file.name}: {error}") from None
+    if fault := shorten(fault, 200):
+        raise ForbiddenError(f"only an admin's check may have {fault}", f"只有管理员的检查可以包含：{fault}")
+
+
+def _faults(attempt: Attempt) -> Iterator[str]:
+    job = attempt.compiled.job
+    databases = (table.database for check in attempt.file.checks for table in tables_of(check))
+    yield from (f"the database {name}" for name in databases if not is_plain_database_name(name))
+    for reader in job.readers:
+        if isinstance(reader, JdbcReader):
+            yield from _in_database(reader)
+        elif not isinstance(reader, FileReader) or _reads_own_files(reader, attempt.config):
+            yield "a table that takes in the server's own files"
+    views = {each.output_table.lower() for each in (*job.readers, *job.transformers)}
+    for sql in dict.fromkeys(_spark_queries(job)):
+        yield from _in_spark(sql, views)
+
+
+def _spark_queries(job: Job) -> Iterator[str]:
+    yield from (transformer.sql for transformer in job.transformers)
+    yield from (writer.sql for writer in job.writers if not isinstance(writer, FileWriter) and writer.sql)
+
+
+def _in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
+    """Any name but a view's would be looked up in the metastore, or among files."""
+    tree = parse_query(sql)
+    yield opaque_part(sql, tree, SPARK)
+    names = (".".join(name) for name in tables_in(tree, SPARK))
+    yield from (f"the table {name}" for name in names if name.lower() not in views)
+
+
+def _in_database(reader: JdbcReader) -> Iterator[str]:
+    kind = reader.database.kind
+    names = [name_parts(reader.table)] if reader.table else []
+    conditions = (reader.where, *(sql for _, sql in reader.conditions))
+    for sql, parse in ((reader.sql, parse_query), *((condition, parse_expression) for condition in conditions)):
+        if sql:
+            tree = parse(sql, kind)
+            yield opaque_part(sql, tree, kind)
+            names += tables_in(tree, kind)
+    yield from (f"the table {'.'.join(name)}" for name in names if _is_odd(name, reader))
+
+
+def _is_odd(name: Sequence[str], reader: JdbcReader) -> bool:
+    """It may be a file's, or end its quotes early."""
+    kind = reader.database.kind
+    if kind in KINDS and kind != "hive":
+        return any(re.search(r"[\\\x00]", part) for part in name)
+    formats = (name[:-1] or [reader.database.name]) if kind == "hive" else name[1:]
+    return not all(re.fullmatch(r"[\w$ -]+", part) for part in name) or any(map(_FORMATS.fullmatch, formats))
+
+
+def _reads_own_files(reader: FileReader, config: Config) -> bool:
+    """A datasource's path may hold dq.yaml, the store and everybody's error rows."""
+    table, errors = Location.of(reader.path), Location.of(config.error_rows)
+    if not table.is_local:
+        # Remote storage is not listed here, so all that follows a wildcard is taken to match.
+        start = re.split(r"[*?\[{]", table.url + "/")[0]
+        return f"{errors.url}/".startswith(start) or start.startswith(f"{errors.url}/")
+    own = [config.file, config.home, *([errors.path] if errors.is_local else [])]
+    own += [config.store_address.name] if config.store_address.kind == "sqlite" else []
+    places, files = [os.path.realpath(path) for path in own], [reader.path]
+    with suppress(UnreachableError, QueryError):  # the engine will say why
+        files += [file.url for file in FileTable.at(LocalStore(), reader.path).files]
+    return any(Path(file).is_relative_to(place) for file in map(os.path.realpath, files) for place in places)
