@@ -25,23 +25,23 @@ class Chart:
     dots: list[tuple[float, float, Point]]
     levels: list[tuple[float, str]]
     days: list[tuple[float, str]]
-    width: int = WIDTH
-    height: int = HEIGHT
+    width: int
+    height: int
     left: int = _LEFT
 
 
-def lay_out(points: Sequence[Point]) -> Chart:
+def lay_out(points: Sequence[Point], width: int = WIDTH, height: int = HEIGHT) -> Chart:
     values = [value for point in points for value in (point.actual, point.expected, *point.band) if value is not None]
     levels = _levels(min(values, default=Decimal(0)), max(values, default=Decimal(1)))
     first, last = points[0].time, points[-1].time
 
     def x(time: datetime) -> float:
         share = (time - first) / (last - first) if last > first else 0.5
-        return round(_LEFT + 8 + share * (WIDTH - _LEFT - _RIGHT - 16), 1)
+        return round(_LEFT + 8 + share * (width - _LEFT - _RIGHT - 16), 1)
 
     def y(value: Decimal | None, otherwise: Decimal = levels[0]) -> float:
         share = float(((otherwise if value is None else value) - levels[0]) / (levels[-1] - levels[0]))
-        return round(HEIGHT - _BOTTOM - share * (HEIGHT - _TOP - _BOTTOM), 1)
+        return round(height - _BOTTOM - share * (height - _TOP - _BOTTOM), 1)
 
     def lines(name: str) -> list[str]:
         stretches = groupby(points, lambda point: getattr(point, name) is not None)
@@ -60,7 +60,9 @@ def lay_out(points: Sequence[Point]) -> Chart:
         bands=[band(list(some)) for has_band, some in banded if has_band],
         dots=[(x(point.time), y(point.actual), point) for point in points],
         levels=[(y(level), _brief(level)) for level in levels],
-        days=[(x(time), f"{time:{form}}") for time in marked if time in (first, last) or 160 < x(time) < WIDTH - 110],
+        days=[(x(time), f"{time:{form}}") for time in marked if time in (first, last) or 160 < x(time) < width - 110],
+        width=width,
+        height=height,
     )
 
 

@@ -1,8 +1,11 @@
 """Says what is wrong with a form, field by field."""
 
+from collections.abc import Container
+
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from dq_task.errors import InputError
 from dq_task.server.faults import explained
 from dq_task.text import Phrase
 
@@ -20,12 +23,16 @@ _WORDS = {
 }
 
 
-def complaints_of(error: Exception, field: str) -> tuple[int, dict[str, Phrase]]:
-    """The status, and the words for each field. `field` takes those that name none."""
+def complaints_of(error: Exception, field: str, fields: Container[str]) -> tuple[int, dict[str, Phrase]]:
+    """The status, and the words for each of the fields. `field` takes those that name none."""
     status, words = explained(error)
+    named, _, rest = words.english.partition(": ")
+    if isinstance(error, InputError) and named in fields and rest and "\n" not in rest:
+        return status, {named: Phrase(rest, rest)}
     if not isinstance(error, ValidationError):
         return status, {field: words}
-    return status, {str(each["loc"][0]) if each["loc"] else field: _worded(each) for each in error.errors()}
+    mistakes = reversed(error.errors())  # so that each field keeps its first
+    return status, {str(each["loc"][0]) if each["loc"] else field: _worded(each) for each in mistakes}
 
 
 def _worded(mistake: ErrorDetails) -> Phrase:

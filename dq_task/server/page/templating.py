@@ -34,7 +34,7 @@ def _number(value: Decimal | float | None) -> str:
 
 def _sentence(words: str) -> str:
     """Refusals begin in lower case, and may begin with a name, which must keep its own."""
-    common = ("a", "another", "only", "the", "there", "this", "too")
+    common = ("a", "another", "only", "the", "there", "this", "too", "waived")
     return words[0].upper() + words[1:] if words.partition(" ")[0] in common else words
 
 

@@ -61,6 +61,9 @@ class Visit:
     def typed(self, name: str, otherwise: str = "") -> str:
         return str(self.form.get(name, otherwise)).replace("\r\n", "\n")
 
+    def typed_lines(self, name: str) -> list[str]:
+        return [line.strip() for line in self.typed(name).split("\n") if line.strip()]
+
     def filled[T: BaseModel](self, model: type[T], **more: object) -> T:
         """From the posted fields that the model has. An empty one is left out, and so takes its default."""
         return model.model_validate({name: text for name in model.model_fields if (text := self.typed(name))} | more)
@@ -71,7 +74,7 @@ class Visit:
         try:
             yield
         except (RefusalError, InputError, UnreadableError, ValidationError) as error:
-            self.status, self.complaints = complaints_of(error, field)
+            self.status, self.complaints = complaints_of(error, field, self.form)
 
     def render(self, template: str, /, **values: Any) -> Response:
         """A part of a page, for a script to put in place, is rendered in the same way."""
