@@ -13,6 +13,7 @@ from benchmarks.contestants.literal_spark import LiteralSpark
 from benchmarks.contestants.reladiff import Reladiff
 from benchmarks.contestants.soda import Soda
 from benchmarks.contestants.spark_suite import SparkSuite
+from benchmarks.server_pages import ServerPages
 from benchmarks.tables import Orders, WideOrders
 from benchmarks.timing import Contestant
 from benchmarks.workbench import Workbench
@@ -73,6 +74,11 @@ def memory_row(name, megabytes):
     return Row(f"{name} in {megabytes:,} MB", limited, partial(free, name=f"our {name}"), 0, most_megabytes=megabytes)
 
 
+def pages_row(work, is_admin):
+    large, small = (partial(ServerPages, results=size, is_admin=is_admin) for size in (1_000_000, 10_000))
+    return Row(work, large, small, target=1 / 2, same_work=False)
+
+
 SMALL = Orders("mysql", 10_000)
 LARGE = Orders("mysql", 2_000_000)
 COPY = Orders("postgresql", 2_000_000)
@@ -115,4 +121,8 @@ ROWS |= {
     "K1": spark_row(together=False, target=3),
     "K2": spark_row(together=True, target=1.5),
     "K3": Row("Suite through HiveServer2, one partition of 2 million rows", DqOnHive, StatementPerCheck, target=2),
+}
+ROWS |= {
+    "W3.1": pages_row("Overview, lists and history for an admin, 1 million stored results", is_admin=True),
+    "W3.2": pages_row("The same for a user with one grant", is_admin=False),
 }

@@ -20,6 +20,8 @@ from dq_task.verdict.omissions import Omissions
 
 MOST_RESULTS = 200_000
 
+type AnyRow = Row[*tuple[Any, ...]]
+
 RECORDED = select(
     *(column for column in results.c if column is not results.c.memory),
     runs.c.name.label("run_name"),
@@ -88,7 +90,7 @@ def read_trends(connection: Connection, wanted: Wanted, holidays: Sequence[Days]
     if newest is None:
         return []
     end = wanted.until or datetime(newest.year, newest.month, newest.day) + timedelta(days=1)
-    by_check: dict[str, list[Row[Any]]] = {}
+    by_check: dict[str, list[AnyRow]] = {}
     for row in _rows(connection, *matches, ours.business_time >= end - timedelta(days=wanted.days)):
         by_check.setdefault(row.check_key, []).append(row)
     omissions = read_omissions(connection, holidays)
@@ -109,7 +111,7 @@ def _rows(connection: Connection, *conditions: ColumnElement[bool]) -> list[Any]
     return rows
 
 
-def trend_of(rows: Sequence[Row[Any]], omissions: Omissions) -> Trend:
+def trend_of(rows: Sequence[AnyRow], omissions: Omissions) -> Trend:
     """Of one check's rows of RECORDED, the oldest first."""
     last = rows[-1]
     points = tuple(point_of(row, omissions.why(occasion_of(row))) for row in rows)
@@ -123,7 +125,7 @@ def declared_sensitive(definition: str) -> tuple[str, ...]:
     return tuple(str(name) for names in declared for name in (names if isinstance(names, list) else [names]))
 
 
-def point_of(row: Row[Any], left_out: Phrase | None) -> Point:
+def point_of(row: AnyRow, left_out: Phrase | None) -> Point:
     actual, expected, low, high = (
         None if text is None else Decimal(text) for text in (row.actual, row.expected, row.band_low, row.band_high)
     )

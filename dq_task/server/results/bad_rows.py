@@ -5,10 +5,9 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from dq_application.errors import ApplicationError
 from dq_task.areas import areas_in
@@ -25,7 +24,7 @@ from dq_task.server.results.spreadsheet import safe_csv
 from dq_task.server.site import Site
 from dq_task.server.values import Paging
 from dq_task.store.tables import results, runs
-from dq_task.store.trends import declared_sensitive
+from dq_task.store.trends import AnyRow, declared_sensitive
 
 DEEPEST = 100_000
 
@@ -66,8 +65,8 @@ def download_error_rows(site: Site, who: Principal, run_id: str, check_number: i
 
 def _opened(
     site: Site, who: Principal, run_id: str, check_number: int, action: str
-) -> tuple[Row[Any], Generator[Values]]:
-    def find(connection: Connection) -> tuple[Row[Any], str, str]:
+) -> tuple[AnyRow, Generator[Values]]:
+    def find(connection: Connection) -> tuple[AnyRow, str, str]:
         row = result_row(connection, who, run_id, check_number)
         if not row.error_rows:
             raise NotFoundError("this result has no error rows", "该结果没有问题数据")
@@ -86,7 +85,7 @@ def _opened(
     return row, _whole(rows, row, caller)
 
 
-def _whole(rows: Generator[Values], result: Row[Any], caller: str) -> Generator[Values]:
+def _whole(rows: Generator[Values], result: AnyRow, caller: str) -> Generator[Values]:
     """A header and the rows. It raises rather than end early."""
     place, count = result.error_rows, -1
     try:

@@ -1,9 +1,8 @@
 """What is failing now."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, exists, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from dq_task.results import Outcome, RunKind
 from dq_task.server.access.principal import Principal
@@ -19,7 +18,7 @@ from dq_task.store.records import recency
 from dq_task.store.rows import microseconds
 from dq_task.store.server_tables.summaries import standings, strands
 from dq_task.store.tables import results, runs
-from dq_task.store.trends import RECORDED
+from dq_task.store.trends import RECORDED, AnyRow
 from dq_task.store.waivers import waivers_in_force
 
 FORGOTTEN_AFTER = timedelta(days=35)
@@ -35,6 +34,7 @@ LATEST = RECORDED.join(
 # Had a later run of the whole file held the check, its result would be the standing one.
 _IS_GONE_FROM_ITS_FILE = exists().where(
     _later_run.c.source == runs.c.source,
+    _later_run.c.name == runs.c.name,  # a scheduler may write every task to the same path
     _later_run.c.business_time >= runs.c.business_time,
     _later_run.c.sequence_number > runs.c.sequence_number,
     _later_run.c.kind == RunKind.WHOLE.value,
@@ -61,7 +61,7 @@ def list_failing(site: Site, who: Principal, paging: Paging) -> Page[Failing]:
         query = query.where(granted_to(connection, who, standings.c.areas_key))
         page = paging.read(connection, query.order_by(standings.c.recency.desc()), lambda row: row)
         judged = select(strands).where(strands.c.check_key.in_([row.check_key for row in page.items]))
-        by_check: dict[str, list[Row[Any]]] = {}
+        by_check: dict[str, list[AnyRow]] = {}
         for strand in connection.execute(
             judged.where(~strands.c.is_seed, granted_to(connection, who, strands.c.areas_key))
         ):
@@ -80,7 +80,7 @@ def list_failing(site: Site, who: Principal, paging: Paging) -> Page[Failing]:
     return site.transact(read)
 
 
-def _since(connection: Connection, own: list[Row[Any]]) -> datetime | None:
+def _since(connection: Connection, own: list[AnyRow]) -> datetime | None:
     """The first failure or error after the last time that all was well."""
     last_good = Span.since
     for strand in sorted(own, key=lambda strand: strand.last_time, reverse=True):

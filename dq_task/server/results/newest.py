@@ -6,13 +6,12 @@ Grants and filters pick strands. Each strand is one range of an index, and the h
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from dq_task.store.server_tables.summaries import strands
 from dq_task.store.tables import results
-from dq_task.store.trends import RECORDED
+from dq_task.store.trends import RECORDED, AnyRow
 
 _ours = results.c
 _PLACES = (
@@ -32,14 +31,12 @@ class Span:
     until: datetime = datetime(9999, 12, 31)
 
 
-def newest_places(
-    connection: Connection, picks: Sequence[ColumnElement[bool]], span: Span, most: int
-) -> list[Row[Any]]:
+def newest_places(connection: Connection, picks: Sequence[ColumnElement[bool]], span: Span, most: int) -> list[AnyRow]:
     """`picks` are conditions on strands."""
     bounds = {"since": span.since, "until": span.until, "most": most}
     if not picks:
         return list(connection.execute(_PLACES, bounds))
-    found: list[Row[Any]] = []
+    found: list[AnyRow] = []
     for strand in _strands(connection, picks, span, most):
         if len(found) == most:
             if (strand.last_time, strand.last_recency) < found[-1][:2]:
@@ -50,7 +47,7 @@ def newest_places(
     return found
 
 
-def results_at(connection: Connection, places: Sequence[Row[Any]]) -> list[Row[Any]]:
+def results_at(connection: Connection, places: Sequence[AnyRow]) -> list[AnyRow]:
     """In the same order. SQLite would use no index for a list of pairs."""
     keys = (column.in_({place._mapping[column] for place in places}) for column in (_ours.run_id, _ours.check_number))
     query = RECORDED.where(*keys, _ours.recency.in_([place.recency for place in places]))
@@ -58,7 +55,7 @@ def results_at(connection: Connection, places: Sequence[Row[Any]]) -> list[Row[A
     return [row for place in places if (row := found.get((place.run_id, place.check_number)))]
 
 
-def _strands(connection: Connection, picks: Sequence[ColumnElement[bool]], span: Span, most: int) -> list[Row[Any]]:
+def _strands(connection: Connection, picks: Sequence[ColumnElement[bool]], span: Span, most: int) -> list[AnyRow]:
     """By their ends, the latest first. Of those that end within the span, only `most` can have a part."""
     first, last, recency = strands.c.first_time, strands.c.last_time, strands.c.last_recency
     query = select(strands.c.strand_key, last, recency).where(*picks).order_by(last.desc(), recency.desc())

@@ -3,9 +3,8 @@
 import json
 from datetime import UTC, timedelta
 from decimal import Decimal
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from dq_task.server.access.principal import Principal
 from dq_task.server.results.model import Result, ResultDetail, Statement
@@ -17,7 +16,7 @@ from dq_task.server.site import Site
 from dq_task.store.exclusions import read_omissions
 from dq_task.store.server_tables.summaries import strands
 from dq_task.store.tables import result_statements, results, runs, statements
-from dq_task.store.trends import RECORDED, Trend, point_of, trend_of
+from dq_task.store.trends import RECORDED, AnyRow, Trend, point_of, trend_of
 from dq_task.store.waivers import waivers_in_force
 from dq_task.text import Phrase
 
@@ -63,14 +62,14 @@ def read_trend(site: Site, who: Principal, run_id: str, check_number: int, most:
     return site.transact(read)
 
 
-def result_row(connection: Connection, who: Principal, run_id: str, check_number: int) -> Row[Any]:
+def result_row(connection: Connection, who: Principal, run_id: str, check_number: int) -> AnyRow:
     row = connection.execute(RECORDED.where(results.c.run_id == run_id, results.c.check_number == check_number)).first()
     if row is None or not may_see(who, row):
         raise no_such(Phrase("result", "结果"), f"{run_id}/{check_number}")
     return row
 
 
-def result_of(row: Row[Any]) -> Result:
+def result_of(row: AnyRow) -> Result:
     """Of a row of RECORDED."""
     point = point_of(row, None)
     return Result(
@@ -101,7 +100,7 @@ def result_of(row: Row[Any]) -> Result:
     )
 
 
-def _statements(connection: Connection, who: Principal, row: Row[Any]) -> list[Statement]:
+def _statements(connection: Connection, who: Principal, row: AnyRow) -> list[Statement]:
     links, number = result_statements.c, statements.c.statement_number
     is_served = (results.c.run_id == links.run_id) & (results.c.check_number == links.check_number)
     served = select(links.statement_number, results.c.areas_key, results.c.areas).join_from(

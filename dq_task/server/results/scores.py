@@ -1,9 +1,8 @@
 """The share of checks that passed, by day, for each table and each quality dimension."""
 
 from datetime import date, datetime, timedelta
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from dq_task.errors import InputError
 from dq_task.results import Outcome
@@ -15,6 +14,7 @@ from dq_task.server.results.visibility import granted_to
 from dq_task.server.site import Site
 from dq_task.server.values import Paging
 from dq_task.store.server_tables.summaries import strands, tallies
+from dq_task.store.trends import AnyRow
 
 USUAL_DAYS = 30
 MOST_DAYS = 366
@@ -64,24 +64,22 @@ def _last_day(connection: Connection, who: Principal, today: date) -> date:
     return min(newest.date(), today) if newest else today
 
 
-def _daily(
-    connection: Connection, key: ColumnElement[str], is_wanted: ColumnElement[bool]
-) -> dict[str, list[Row[Any]]]:
-    found: dict[str, list[Row[Any]]] = {}
+def _daily(connection: Connection, key: ColumnElement[str], is_wanted: ColumnElement[bool]) -> dict[str, list[AnyRow]]:
+    found: dict[str, list[AnyRow]] = {}
     query = select(key, _ours.day, *_COUNTS).where(is_wanted).group_by(_ours.day, key)
     for row in connection.execute(query.having(_JUDGED + _SUMS["no_baseline"] > 0)):
         found.setdefault(row[0], []).append(row)
     return found
 
 
-def _score(name: str, datasource: str, rows: list[Row[Any]], span: list[date]) -> Score:
-    by_day: dict[date, list[Row[Any]]] = {day: [] for day in span}
+def _score(name: str, datasource: str, rows: list[AnyRow], span: list[date]) -> Score:
+    by_day: dict[date, list[AnyRow]] = {day: [] for day in span}
     for row in rows:
         by_day[row.day].append(row)
     return Score(name, datasource, _tally(rows), list(map(_tally, by_day.values())))
 
 
-def _tally(rows: list[Row[Any]]) -> Tally:
+def _tally(rows: list[AnyRow]) -> Tally:
     passed, failed, no_baseline, error = (int(sum(getattr(row, outcome) for row in rows)) for outcome in _SUMS)
     judged = passed + failed + error
     # Rounded down, so that 100 means that nothing failed.

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Table, select
 
 from dq_task.results import Outcome
 from dq_task.store.server_tables.summaries import area_sets, standings, strands, tallies
 from dq_task.store.tables import results, runs
+from dq_task.store.trends import AnyRow
 from dq_task.text import digest
 
 FAILING = (Outcome.FAILED.value, Outcome.ERROR.value)
@@ -41,20 +42,20 @@ def add_to_summaries(connection: Connection, run_ids: Collection[str]) -> None:
     _advance_standings(connection, after)
 
 
-def _unsuperseded(rows: Iterable[Row[Any]]) -> list[Row[Any]]:
+def _unsuperseded(rows: Iterable[AnyRow]) -> list[AnyRow]:
     """A rerun supersedes, unless a date among the parameters led it to other rows."""
     as_recorded = sorted(rows, key=lambda row: row.recency)
     return list({(row.check_key, row.business_time, row.scope): row for row in as_recorded}.values())
 
 
-def _add_area_sets(connection: Connection, new: Sequence[Row[Any]]) -> None:
+def _add_area_sets(connection: Connection, new: Sequence[AnyRow]) -> None:
     seen = {row.areas_key: row.areas for row in new}
     known = _read(connection, area_sets, seen)
     if rows := [{"areas_key": key, "areas": areas} for key, areas in seen.items() if key not in known]:
         connection.execute(area_sets.insert(), rows)
 
 
-def _extend_strands(connection: Connection, new: Sequence[Row[Any]]) -> None:
+def _extend_strands(connection: Connection, new: Sequence[AnyRow]) -> None:
     found = _read(connection, strands, {row.strand_key for row in new})
     for row in new:
         end = {"last_time": row.business_time, "last_recency": row.recency}
@@ -68,7 +69,7 @@ def _extend_strands(connection: Connection, new: Sequence[Row[Any]]) -> None:
     _replace(connection, strands, found)
 
 
-def _change_tallies(connection: Connection, before: list[Row[Any]], after: list[Row[Any]]) -> None:
+def _change_tallies(connection: Connection, before: list[AnyRow], after: list[AnyRow]) -> None:
     changes: dict[tuple[date, str, str, str, str], dict[str, int]] = {}
     nothing = {outcome.value: 0 for outcome in Outcome}
     for rows, step in ((before, -1), (after, 1)):
@@ -85,7 +86,7 @@ def _change_tallies(connection: Connection, before: list[Row[Any]], after: list[
     _replace(connection, tallies, found)
 
 
-def _advance_standings(connection: Connection, unsuperseded: list[Row[Any]]) -> None:
+def _advance_standings(connection: Connection, unsuperseded: list[AnyRow]) -> None:
     """Where several results of a check stand at one business time, one that fails is not hidden."""
     ranked = sorted(unsuperseded, key=lambda row: (row.business_time, row.outcome in FAILING, row.recency))
     latest = {row.check_key: row for row in ranked}

@@ -1,17 +1,16 @@
 """A user sees a result only with grants for all of its areas."""
 
-from typing import Any
-
-from sqlalchemy import ColumnElement, Connection, Row, select, true
+from sqlalchemy import ColumnElement, Connection, select, true
 
 from dq_task.areas import areas_in
 from dq_task.server.access.principal import Principal
 from dq_task.server.results.summing import IS_WAITING, RESULTS_AT_ONCE
 from dq_task.store.server_tables.summaries import area_sets
 from dq_task.store.tables import results, runs
+from dq_task.store.trends import AnyRow
 
 
-def may_see(who: Principal, result: Row[Any]) -> bool:
+def may_see(who: Principal, result: AnyRow) -> bool:
     return who.may_read(*areas_in(result.areas))
 
 
