@@ -58,7 +58,7 @@ def tables_in(tree: exp.Expr, grammar: str) -> Iterator[list[str]]:
             yield parts
 
 
-def _table_after_in(node: exp.In, grammar: str) -> exp.Column | None:
+def _table_after_in(node: exp.Expr, grammar: str) -> exp.Column | None:
     """SQLite and ClickHouse take `id IN orders`, and ClickHouse also `id IN (orders)`."""
     is_alone = grammar == "clickhouse" and len(node.expressions) == 1
     name = node.expressions[0].unnest().unalias() if is_alone else node.args.get("field")

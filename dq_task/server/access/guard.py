@@ -108,7 +108,9 @@ def _datasources_in_form(task: dict[str, Any], config: Config) -> Iterator[Any]:
     """A target that is left over from another rule is not read."""
     inputs, ids = task.get("ruleInputParameter"), {str(entry.id) for entry in config.entries.datasources.values()}
     has_target = any(rule.has_target and str(id) == task.get("ruleId") for id, rule in FORM_RULES.items())
-    for side in ("src", "target")[: 1 + has_target] if isinstance(inputs, dict) else ():
+    if not isinstance(inputs, dict):
+        return
+    for side in ("src", "target") if has_target else ("src",):
         if str(name := inputs.get(f"{side}_datasource_id")).strip() not in ids:
             yield name
 

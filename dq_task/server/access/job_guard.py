@@ -13,13 +13,15 @@ from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
 from dq_application.sources.files.stores import LocalStore, UnreachableError
 from dq_application.sources.files.tables import FileTable
-from dq_application.sql.parsing import SPARK, parse_expression, parse_query
+from dq_application.sql.parsing import SPARK
 from dq_task.config import Config
 from dq_task.errors import InputError
+from dq_task.rules.user_sql import expression_tree, query_tree
 from dq_task.runner.opaque_sql import opaque_part
 from dq_task.runner.preparation import Attempt
 from dq_task.runner.reach import tables_of
 from dq_task.runner.table_names import tables_in
+from dq_task.runner.written_tree import written_tree
 from dq_task.server.access.connections import is_plain_database_name
 from dq_task.server.refusals import ForbiddenError
 from dq_task.text import shorten
@@ -63,7 +65,7 @@ def _spark_queries(job: Job) -> Iterator[str]:
 
 def _in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
     """Any name but a view's would be looked up in the metastore, or among files."""
-    tree = parse_query(sql)
+    tree = written_tree(sql, SPARK, True)
     yield opaque_part(sql, tree, SPARK)
     names = (".".join(name) for name in tables_in(tree, SPARK))
     yield from (f"the table {name}" for name in names if name.lower() not in views)
@@ -73,9 +75,10 @@ def _in_database(reader: JdbcReader) -> Iterator[str]:
     kind = reader.database.kind
     names = [name_parts(reader.table)] if reader.table else []
     conditions = (reader.where, *(sql for _, sql in reader.conditions))
-    for sql, parse in ((reader.sql, parse_query), *((condition, parse_expression) for condition in conditions)):
+    for sql, is_query in ((reader.sql, True), *((condition, False) for condition in conditions)):
         if sql:
-            tree = parse(sql, kind)
+            (query_tree if is_query else expression_tree)(sql, kind)  # as for everybody, it must only read
+            tree = written_tree(sql, kind, is_query)
             yield opaque_part(sql, tree, kind)
             names += tables_in(tree, kind)
     yield from (f"the table {'.'.join(name)}" for name in names if _is_odd(name, reader))
@@ -97,7 +100,7 @@ def _reads_own_files(reader: FileReader, config: Config) -> bool:
         # Remote storage is not listed here, so all that follows a wildcard is taken to match.
         start = re.split(r"[*?\[{]", table.url + "/")[0]
         return f"{errors.url}/".startswith(start) or start.startswith(f"{errors.url}/")
-    own = [config.file, config.home, *([errors.path] if errors.is_local else [])]
+    own: list[Path | str] = [config.file, config.home, *([errors.path] if errors.is_local else [])]
     own += [config.store_address.name] if config.store_address.kind == "sqlite" else []
     places, files = [os.path.realpath(path) for path in own], [reader.path]
     with suppress(UnreachableError, QueryError):  # the engine will say why
