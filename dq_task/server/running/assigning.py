@@ -1,10 +1,10 @@
 """Gathers all that a worker needs for an order, as things stand now."""
 
 from dataclasses import replace
-from typing import Any
 
 from dq_task.server.access.principal import Principal, principal_of
 from dq_task.server.catalogue.configuration import current_config
+from dq_task.server.catalogue.saved import load_saved
 from dq_task.server.refusals import ForbiddenError
 from dq_task.server.running.orders import Order
 from dq_task.server.running.performing import Assignment
@@ -17,20 +17,16 @@ def assignment_of(site: Site, who: Principal | None, order: Order, workers: int)
     refuse_file(who, order)
     answerable = [who]
     if order.saved_id is not None:
-        saved = saved_document(site, who, order.saved_id)
-        order = replace(order, document=saved.document, name=saved.name, saved_id=None)
+        saved = load_saved(site, who, order.saved_id)
+        defaults = [f"{name}={value}" for name, value in saved.parameters.items()]
+        options = order.options.model_copy(update={"p": [*defaults, *order.options.p]})  # the last value wins
+        order = replace(order, document=saved.document, name=saved.name, saved_id=None, options=options)
         if saved.author_id != who.id:
             author = site.transact(lambda connection: principal_of(connection, saved.author_id))
             if author is None:
                 raise ForbiddenError("its author is disabled; save it again", "其作者已被停用，请重新保存")
             answerable.append(author)
     return Assignment(order, tuple(answerable), current_config(site), workers)
-
-
-def saved_document(site: Site, who: Principal, id: int) -> Any:
-    from dq_task.server.catalogue.saved import load_saved
-
-    return load_saved(site, who, id)
 
 
 def refuse_file(who: Principal, order: Order) -> None:

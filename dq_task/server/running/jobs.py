@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from threading import Lock
@@ -62,11 +62,17 @@ class Waiters:
             return set(self._futures.values())
 
     def tell(self, run: Run, answer: Answer) -> None:
-        def settle(future: asyncio.Future[Ending]) -> None:
+        self._settle({run.id}, lambda future: future.set_result((run, answer)))
+
+    def give_up(self, ids: Container[int], error: Exception) -> None:
+        self._settle(ids, lambda future: future.set_exception(error))
+
+    def _settle(self, ids: Container[int], settle: Callable[[asyncio.Future[Ending]], None]) -> None:
+        def once(future: asyncio.Future[Ending]) -> None:
             if not future.done():
-                future.set_result((run, answer))
+                settle(future)
 
         with self._lock:
-            for future in (future for future, id in self._futures.items() if id == run.id):
+            for future in (future for future, id in self._futures.items() if id in ids):
                 with suppress(RuntimeError):  # the server has stopped answering
-                    future.get_loop().call_soon_threadsafe(settle, future)
+                    future.get_loop().call_soon_threadsafe(once, future)

@@ -8,6 +8,10 @@ from dq_application.startup import tune_process
 
 _MODULES = (
     "dq_task.server.running.performing",
+    "dq_application.dialects.mysql",
+    "dq_application.dialects.postgresql",
+    "dq_application.engines.embedded.files",
+    "dq_application.sources.databases.spool",
     "dq_task.inputs.forms",
     "dq_task.inputs.suites",
     "dq_task.inputs.yaml_values",
@@ -26,4 +30,5 @@ tune_process()
 for _name in _MODULES:
     with suppress(ImportError):  # the run that needs it will say so
         import_module(_name)
+import_module("dq_task.rules.registry").built_in_rules()
 gc.freeze()

@@ -26,6 +26,7 @@ from dq_task.text import printable
 
 MOST_WAITING = 2000
 MOST_WAITING_FOR_A_USER = 500
+LONGEST_SILENCE_IN_A_TURN = 10
 
 Needs = Mapping[str, int]
 """Each datasource that a run reads, and how many runs that one takes at once."""
@@ -65,6 +66,7 @@ class Turns:
 
     def take[T](self, step: Callable[[Connection], T]) -> T:
         def in_turn(connection: Connection) -> T:
+            _limit_silence(connection)
             connection.execute(_TAKE_TURN)
             return step(connection)
 
@@ -74,6 +76,17 @@ class Turns:
             return self._site.transact(in_turn)
         finally:
             self._lock.release()
+
+
+def _limit_silence(connection: Connection) -> None:
+    """A server that freezes or loses its network during its turn would otherwise stop the queue for all."""
+    dialect, seconds = connection.dialect, LONGEST_SILENCE_IN_A_TURN
+    if dialect.name == "postgresql":
+        connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'")
+    elif dialect.name == "mysql" and not connection.info.get("limits_silence"):
+        setting = "idle_write_transaction_timeout" if getattr(dialect, "is_mariadb", False) else "wait_timeout"
+        connection.exec_driver_sql(f"SET SESSION {setting} = {seconds}")
+        connection.info["limits_silence"] = True
 
 
 def add(connection: Connection, row: dict[str, Any]) -> int:
@@ -93,7 +106,7 @@ def run_by_id(connection: Connection, id: int) -> Run | None:
     return Run.of(row) if row else None
 
 
-def next_in_line(connection: Connection) -> Row[Any] | None:
+def next_in_line(connection: Connection) -> Row[*tuple[Any, ...]] | None:
     """Of those whose datasources have room, the oldest of the user who has the fewest running."""
     rows = connection.execute(_OPEN).all()
     running = [row for row in rows if row.state == RunState.RUNNING]
@@ -159,7 +172,7 @@ def fitted(name: str) -> str:
     return printable(name)[:NAME_LENGTH]
 
 
-def _load(running: Iterable[Row[Any]]) -> Counter[str]:
+def _load(running: Iterable[Row[*tuple[Any, ...]]]) -> Counter[str]:
     return Counter(name for row in running for name in json.loads(row.needs))
 
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 from anyio import to_thread
@@ -13,10 +14,11 @@ from sqlalchemy import Connection
 from dq_task.crashes import describe_crash
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
+from dq_task.server.catalogue.saved import load_saved
 from dq_task.server.chores import repeating
 from dq_task.server.refusals import ConflictError
 from dq_task.server.running import entries, queue, upkeep
-from dq_task.server.running.assigning import assignment_of, saved_document
+from dq_task.server.running.assigning import assignment_of
 from dq_task.server.running.crew import Crew
 from dq_task.server.running.errands import Errands
 from dq_task.server.running.jobs import Ending, Waiters
@@ -24,6 +26,7 @@ from dq_task.server.running.meters import Meters
 from dq_task.server.running.orders import Order
 from dq_task.server.running.performing import perform_trial
 from dq_task.server.running.states import Answer, LogLine, Run, RunState
+from dq_task.server.running.worker import start_forking
 from dq_task.server.site import Site
 from dq_task.server.values import Page, Paging
 from dq_task.store.errors import StoreError
@@ -44,12 +47,14 @@ class Runs:
         self._site, self._errands, self._waiters = site, Errands(), Waiters()
         self._wake: Callable[[], None] = lambda: None
         self._crew = Crew(site, workers, self.wake, self._announce)
+        self._last_look = monotonic()
         self.meters = Meters(site, self._crew)
         self._callbacks: list[Callable[[Run], object]] = [self.meters.count]
 
     @contextmanager
     def working(self) -> Iterator[None]:
         pulse = upkeep.Pulse(self._site, self._crew)
+        start_forking(self._site.file_config().file)
         self._crew.open()
         with (
             repeating(self._crew.start_waiting, _LOOK_SECONDS, "starting runs") as self._wake,
@@ -64,7 +69,7 @@ class Runs:
 
     def submit(self, who: Principal, order: Order) -> Run:
         if order.saved_id is not None:
-            order = replace(order, name=saved_document(self._site, who, order.saved_id).name)
+            order = replace(order, name=load_saved(self._site, who, order.saved_id).name)
         row = entries.row_for(who, order, self._site.vault, self._crew.likely_needs(order))
         return self._add(who, lambda connection: entries.enter(connection, row))
 
@@ -159,8 +164,14 @@ class Runs:
 
     def _look_for_endings(self) -> None:
         if ids := self._waiters.ids() | self._crew.jobs.copy().keys():
-            for run, answer in self._site.transact(lambda connection: entries.endings(connection, ids)):
-                self._spread(run, answer)
+            try:
+                for run, answer in self._site.transact(lambda connection: entries.endings(connection, ids)):
+                    self._spread(run, answer)
+            except StoreError as error:
+                if monotonic() - self._last_look > upkeep.LOST_AFTER_SECONDS:
+                    self._waiters.give_up(ids - self._crew.jobs.copy().keys(), error)
+                raise
+        self._last_look = monotonic()
 
     def _spread(self, run: Run, answer: Answer) -> None:
         self._waiters.tell(run, answer)

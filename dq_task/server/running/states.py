@@ -58,10 +58,11 @@ class Run:
         return self.state not in OPEN_STATES
 
     @classmethod
-    def of(cls, row: Row[Any]) -> Run:
-        values = {field.name: getattr(row, field.name) for field in fields(cls)}
+    def of(cls, row: Row[*tuple[Any, ...]]) -> Run:
+        values: dict[str, Any] = {field.name: getattr(row, field.name) for field in fields(cls)}
         values |= {name: value and moment(value) for name, value in values.items() if name.endswith("_at")}
-        return cls(**values | {"state": RunState(row.state), "can_retry": bool(row.can_retry)})
+        values |= {"state": RunState(row.state), "can_retry": bool(row.can_retry)}
+        return cls(**values)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Answer:
         return cls(status.value, http_status or HTTP_STATUSES[status], error)
 
     @classmethod
-    def of(cls, row: Row[Any]) -> Answer:
+    def of(cls, row: Row[*tuple[Any, ...]]) -> Answer:
         areas = areas_in(row.areas or "[]")
         return cls(row.exit_status, row.http_status, row.error, row.answer, row.rendering, row.run_id, areas)
 

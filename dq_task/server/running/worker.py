@@ -1,9 +1,14 @@
 """A worker process, as the server sees it."""
 
 import multiprocessing
+import os
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -17,6 +22,20 @@ _SECONDS_TO_CLEAN_UP = 7
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([f"{__package__}.preload"])
 _STARTING = Lock()
+
+
+def start_forking(config_file: Path) -> None:
+    """The variables that dq.yaml names reach a worker through a pipe, so that `ps` and /proc do not show them."""
+    names: set[str] = set()
+    with suppress(OSError):
+        names = set(re.findall(r"\$\{env:([^}]+)", config_file.read_text(errors="replace"))) & os.environ.keys()
+    try:
+        for name in names:
+            os.unsetenv(name)  # os.environ keeps it
+        forkserver.ensure_running()
+    finally:
+        for name in names:
+            os.putenv(name, os.environ[name])
 
 
 class UnwantedError(Exception):
@@ -34,7 +53,7 @@ class Worker:
             self.dismiss()
         if not self._current:
             ours, theirs = _FORKS.Pipe()
-            process = _FORKS.Process(target=work, args=(theirs,), name="dq worker")
+            process = _FORKS.Process(target=work, args=(theirs, dict(os.environ)), name="dq worker")
             with theirs, _STARTING:
                 process.start()
             self._current = process, ours
@@ -91,4 +110,9 @@ class Worker:
             (process, pipe), self._current = self._current, None
             process.terminate()
             pipe.close()
-            in_background(lambda: wait([process.sentinel], _SECONDS_TO_CLEAN_UP) or process.kill())
+            in_background(lambda: _see_off(process))
+
+
+def _see_off(process: BaseProcess) -> None:
+    if not wait([process.sentinel], _SECONDS_TO_CLEAN_UP):
+        process.kill()

@@ -61,8 +61,9 @@ class _ToTheLog(logging.Handler):
         line.say(record.getMessage())
 
 
-def work(pipe: Connection) -> None:
+def work(pipe: Connection, environment: dict[str, str]) -> None:
     os.setsid()  # Ctrl-C is for the server, which marks its runs before it ends them
+    os.environ.update(environment)
     line.pipe = pipe
     logging.getLogger("dq_task").addHandler(_ToTheLog())
     logging.getLogger("dq_task").setLevel(logging.INFO)

@@ -81,7 +81,9 @@ def test_only_the_token_lets_a_caller_in(api, headers, status):
 
 
 def test_a_body_past_the_limit_is_refused(api):
-    assert "larger than the limit" in post(api, "#" * 10_000_001).json()["error"]
+    answer = post(api, "#" * 10_000_001)
+    assert (answer.status_code, answer.json()["exit_status"]) == (413, 2)
+    assert "larger than the limit" in answer.json()["error"]
 
 
 def test_callers_at_once_each_get_their_own_verdict(api):
