@@ -1,0 +1,1 @@
+"""Paths under /ds, which a wrapper around DolphinScheduler is known to call."""
