@@ -8,6 +8,7 @@ from dq_task.areas import WHOLE, Area
 from dq_task.check import Table
 from dq_task.config import Config
 from dq_task.errors import InputError
+from dq_task.profiling.quoting import has_placeholder
 from dq_task.runner.reach import area_of
 from dq_task.server.access.connections import is_plain_database_name
 from dq_task.server.access.principal import Principal
@@ -81,7 +82,7 @@ def list_columns(
 ) -> list[ColumnDescription]:
     config, datasource, database = opened(site, who, key, database, table)
     who.require(area_of(Table(datasource, table, database), config))
-    look = partial(_columns, who, listings.turned_to(config, datasource, database), datasource, table)
+    look = partial(_columns, who, config, Table(datasource, table, database))
     return runs.call(looked, who, config, datasource, look, seconds=SECONDS)
 
 
@@ -91,6 +92,8 @@ def opened(site: Site, who: Principal, key: Key, database: str, table: str = "")
     datasource = name_of(config, who, key)
     if max(len(database), len(table)) > LONGEST_NAME:
         raise InputError(f"a name may have {LONGEST_NAME:,} characters")
+    if has_placeholder(table):  # once filled, it might name a table in another database
+        raise InputError("table: give its name, with no placeholder")
     if database == WHOLE or not listings.divided(config, datasource):
         return config, datasource, ""
     if not is_plain_database_name(database):
@@ -98,12 +101,15 @@ def opened(site: Site, who: Principal, key: Key, database: str, table: str = "")
     return config, datasource, database
 
 
-def _columns(who: Principal, config: Config, datasource: str, table: str) -> list[ColumnDescription]:
+def _columns(who: Principal, config: Config, table: Table) -> list[ColumnDescription]:
     from dq_task.profiling.model import Kind
     from dq_task.profiling.subject import Subject
 
-    subject = Subject(config, datetime.now(config.timezone), datasource, table, engine="embedded")
-    admit_table(who, config, datasource, table, "", subject.time)
+    datasource, now = table.datasource, datetime.now(config.timezone)
+    if in_suite := listings.name_in_suite(listings.divided(config, datasource), table.database, table.name):
+        admit_table(who, config, datasource, in_suite, "", now)
+    turned = listings.turned_to(config, datasource, table.database)
+    subject = Subject(turned, now, datasource, table.name, engine="embedded")
     return [
         ColumnDescription(name, type_, Kind.of(type_).value, subject.is_sensitive(name))
         for name, type_ in subject.column_types().items()

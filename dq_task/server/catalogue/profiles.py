@@ -87,8 +87,6 @@ def _viewed[T](site: Site, runs: Runs, who: Principal, key: Key, form: ProfileFo
 def _admitted[T](
     who: Principal, config: Config, datasource: str, table: str, form: ProfileForm, view: Callable[..., T]
 ) -> T:
-    if has_placeholder(table):  # it would be filled anew for a partition's time, and might then name another table
-        raise InputError("table: give its name, with no placeholder")
     admit_table(who, config, datasource, table, form.filter, business_time(form.time, config.timezone))
     options = form.model_dump(include={"filter", "partition", "all_rows", "sensitive", "time"}, exclude_defaults=True)
     return view(form.top, datasource, table, config=config, **options)

@@ -34,7 +34,8 @@ MOST_SAVED = 5000
 SECONDS = 60
 
 DocumentText = Annotated[str, Field(min_length=1, max_length=500_000, description="What `dq run` takes, as text")]
-Parameters = Annotated[dict[Name, Annotated[str, Field(max_length=2000)]], Field(max_length=100)]
+ParameterName = Annotated[str, Field(pattern=r"^[\w.-]+$", max_length=128)]
+Parameters = Annotated[dict[ParameterName, Annotated[str, Field(max_length=2000)]], Field(max_length=100)]
 
 _SUMMARIES = select(
     *(column for column in saved_checks.c if not column.info.get("sealed")), users.c.name.label("owner")
