@@ -10,6 +10,7 @@ from dq_application.job.locations import Location
 from dq_application.job.model import MASK
 from dq_application.sources.files.csv_records import records, values
 from dq_application.sources.files.stores import Entry, Store, store_for
+from dq_task.config import Config
 from dq_task.text import printable
 
 Row = list[str]
@@ -45,6 +46,14 @@ def all_rows(folder: str, storage: Mapping[str, str], sensitive: Collection[str]
                     yield values(record, ",")
 
     return _masked(rows(), sensitive)
+
+
+def storage_of(config: Config, datasource: str, folder: str) -> dict[str, str]:
+    """The settings that lead to the error rows of a check on that datasource."""
+    from dq_task.launchers.cluster import ClusterSettings
+
+    source = config.entries.datasources.get(datasource)
+    return ClusterSettings(config, source.cluster if source else "").storage() if "://" in folder else {}
 
 
 def _masked(rows: Iterable[Values], sensitive: Collection[str]) -> Generator[Values]:

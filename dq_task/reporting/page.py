@@ -8,8 +8,7 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dq_task.config import Config
-from dq_task.error_rows import Row, first_rows
-from dq_task.launchers.cluster import ClusterSettings
+from dq_task.error_rows import Row, first_rows, storage_of
 from dq_task.reporting.chart import Chart, lay_out
 from dq_task.results import LABELS
 from dq_task.store.trends import Trend
@@ -53,9 +52,3 @@ def _bad_rows(trend: Trend, config: Config, most_rows: int) -> list[Row]:
         return []
     sensitive = (*trend.sensitive, *(source.sensitive if source else ()))
     return first_rows(folder, most_rows, storage_of(config, trend.datasource, folder), sensitive)
-
-
-def storage_of(config: Config, datasource: str, folder: str) -> dict[str, str]:
-    """The settings that lead to the error rows of a check on that datasource."""
-    source = config.entries.datasources.get(datasource)
-    return ClusterSettings(config, source.cluster if source else "").storage() if "://" in folder else {}

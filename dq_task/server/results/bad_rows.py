@@ -11,9 +11,8 @@ from sqlalchemy import Connection, select
 
 from dq_application.errors import ApplicationError
 from dq_task.areas import areas_in
-from dq_task.error_rows import Values, all_rows
+from dq_task.error_rows import Values, all_rows, storage_of
 from dq_task.errors import InputError
-from dq_task.reporting.page import storage_of
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config

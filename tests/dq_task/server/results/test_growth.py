@@ -20,6 +20,7 @@ from dq_task.server.results.visibility import visible_to
 from dq_task.server.site import Site
 from dq_task.server.values import Paging
 from dq_task.store.tables import results
+from tests.support.databases import ScratchDatabase
 from tests.support.dq_server import SECRET_KEY
 from tests.support.long_history import SMALL_GRANT, write_long_history
 
@@ -82,7 +83,8 @@ def rows_read(connection):
 def work_of_pages(site, result):
     sum_all(site)
     if site.file_config().store.kind == "postgresql":  # as autovacuum soon would
-        site.transact(lambda connection: connection.exec_driver_sql("ANALYZE"))
+        with ScratchDatabase(site.file_config().store) as store:
+            store.execute("VACUUM ANALYZE")
     run_id, number, paging = result[0], int(result[1]), Paging(size=10)
     pages = {
         "failing": partial(list_failing, paging=paging),

@@ -59,7 +59,9 @@ def test_a_run_of_some_checks_leaves_the_others_failing(lake):
 def test_a_seed_is_no_verdict(lake):
     lake.run(1, None)
     file = lake.folder / f"{lake.table}.json"
-    dq_task.backfill(file, config=lake.config, start="2024-03-01", end="2024-03-02", at="09:00", seed=True, undated="run")
+    dq_task.backfill(
+        file, config=lake.config, start="2024-03-01", end="2024-03-02", at="09:00", seed=True, undated="run"
+    )
 
     assert [each["label"] for each in lake.listed()] == ["SEEDED", "SEEDED", "BLOCK"]
     assert since(lake) == [("failed", "2024-03-01")]
