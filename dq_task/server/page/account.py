@@ -14,6 +14,7 @@ router = APIRouter()
 
 
 @router.get("/account")
+@router.get("/account/tokens")
 def show_account(visit: TheVisit) -> Response:
     return _account_page(visit)
 

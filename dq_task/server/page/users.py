@@ -34,6 +34,7 @@ def create_user(visit: TheVisit) -> Response:
 
 
 @router.get("/users/{id}")
+@router.get("/users/{id}/tokens")
 def show_user(visit: TheVisit, id: PathId) -> Response:
     return _user_page(visit, id)
 
