@@ -62,7 +62,10 @@ class RemoteServer:
         parts = urlsplit(self.url)
         kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
         target = f"{parts.path}/api{path}?{urlencode(query or {})}"
-        sent = {"token": self.token.encode(errors="surrogateescape"), "content-type": "application/json"}
+        sent: dict[str, str | bytes] = {
+            "token": self.token.encode(errors="surrogateescape"),
+            "content-type": "application/json",
+        }
         try:
             with closing(kind(parts.netloc, timeout=min(seconds, _SECONDS_TO_CONNECT))) as connection:
                 connection.connect()

@@ -1,5 +1,6 @@
 """A task form's `sparkParameters`. They say how to launch Spark, never whether."""
 
+from datetime import datetime
 from typing import Any
 
 from dq_task.errors import InputError
@@ -16,6 +17,20 @@ _FLAGS = {
     "appName": "name",
     "yarnQueue": "queue",
 }
+_UNTOUCHED = (
+    "--master yarn --deploy-mode cluster --driver-cores 1 --driver-memory 512M --num-executors 2 --executor-cores 2 "
+    "--executor-memory 2G --conf spark.yarn.maxAppAttempts=1"
+)
+
+
+def are_untouched(values: Any) -> bool:
+    """Absent, or as DolphinScheduler's form fills them in."""
+    usual = SparkOptions.parse(_UNTOUCHED)
+    try:
+        given = usual if values is None else read_spark_parameters(values, Placeholders(datetime.now(), {}), "")
+    except InputError:
+        return False
+    return given.flags.items() <= usual.flags.items() and given.conf.items() <= usual.conf.items()
 
 
 def read_spark_parameters(values: Any, placeholders: Placeholders, label: str) -> SparkOptions:

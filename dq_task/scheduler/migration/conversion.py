@@ -1,5 +1,6 @@
 """One DATA_QUALITY node as a check file, and the SHELL node that runs it."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,8 +10,10 @@ from dq_task.check import Check, Operator
 from dq_task.config import Config
 from dq_task.errors import InputError
 from dq_task.inputs import read_checks
+from dq_task.inputs.documents import parse_json
 from dq_task.inputs.forms import MIGRATED_FROM
 from dq_task.inputs.releases import true_means_success
+from dq_task.inputs.spark_parameters import are_untouched
 from dq_task.launchers.cluster import is_secret
 from dq_task.rules.form_rules import FORM_RULES
 from dq_task.scheduler.migration.parameters import Parameters, as_input
@@ -69,6 +72,10 @@ class Node:
         words = str(spark.get("others")).split() if isinstance(spark, dict) else []
         settings = [word.rpartition("=")[::2] for word in words]
         return any(is_secret(name, value) for name, value in (*settings, *self.parameters.used_local.items()))
+
+    @property
+    def sets_spark_options(self) -> bool:
+        return not are_untouched(parse_json(json.dumps(task_params(self.task).get("sparkParameters"))))
 
     def check_file(self) -> Json:
         """Every input but the operator stays as saved, since the history's `unique_code` is made of them."""

@@ -66,7 +66,15 @@ class Migration:
         return sorted({id for node in self.nodes for id in node.datasource_ids})
 
     @property
+    def needing_an_admin(self) -> list[str]:
+        """The files of checks that the server would refuse to the nodes' user, and that are yet to be edited."""
+        if not self.loading or self.loading.nodes_are_admins:
+            return []
+        files = (self.file_of_check(node) for node in self.nodes if node.sets_spark_options)
+        return [name for name in files if self.changes.get(name) is not Change.EDITED]
+
+    @property
     def is_complete(self) -> bool:
         """Whether every node can run as written."""
         unfinished = self.lacking or self.configuration.lines_to_add() or Change.OUTDATED in self.changes.values()
-        return not (unfinished or any(node.problem for node in self.nodes))
+        return not (unfinished or self.needing_an_admin or any(node.problem for node in self.nodes))

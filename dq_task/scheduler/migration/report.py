@@ -108,6 +108,12 @@ def _obstacles(migration: Migration) -> Iterator[Point]:
         yield f"Datasource {id} is missing: {reason}. Add it to {home} with `id: {id}`{advice}.", users
     if lines := migration.configuration.lines_to_add():
         yield f"{FILE_NAME} is yours, and was left alone. Add these lines under `datasources`:", lines
+    if files := migration.needing_an_admin:
+        yield (
+            "On a server only an admin may set Spark options. Take sparkParameters out of these files, and put what "
+            f"matters under `clusters` in the server's {FILE_NAME}; or make its user {NODES_USER} an admin.",
+            files,
+        )
     for node in migration.nodes:
         if node.problem:
             complaint = f"{node.label}: {node.problem.rstrip('.')}"

@@ -43,6 +43,7 @@ class ServerLoading:
     """By id, why the server does not have one of the scheduler's datasources."""
     left_out: list[str] = field(default_factory=list)
     """In words: all that was not carried over."""
+    nodes_are_admins: bool = False
 
     @classmethod
     def of(cls, url: str, token_file: str | None, is_dry: bool) -> ServerLoading:
@@ -81,6 +82,7 @@ class ServerLoading:
     def load_users(self, people: Iterable[SchedulerUser]) -> None:
         """A namesake gains nothing: it may be someone else, or have had a grant taken away."""
         present = self._users()
+        self.nodes_are_admins = present.get(NODES_USER, {}).get("is_admin", False)
         for user in people:
             grants, namesake = self._grants(user.datasource_ids), present.get(user.name.lower())
             if namesake:

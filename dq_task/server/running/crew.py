@@ -175,4 +175,5 @@ class Crew:
 
 
 def _likeness(order: Order) -> str:
-    return digest(hash(order.document), order.file, order.saved_id, order.options.check, order.options.tag)
+    contents = tuple(file.content for file in order.call.files) if order.call else order.document
+    return digest(hash(contents), order.file, order.saved_id, order.options.check, order.options.tag)

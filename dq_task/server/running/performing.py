@@ -88,7 +88,7 @@ def perform(assignment: Assignment) -> Answer | None:
         result.exit_status,
         HTTP_STATUSES[ExitStatus(result.exit_status)],
         result=result.to_json(),
-        rendering=assignment.order.call and rendering_of(result, assignment.order.call),
+        rendering=rendering_of(result, assignment.order.call) if assignment.order.call else None,
         run_id=None if result.store_error else result.id or None,
         areas=frozenset(area for check in result.checks for area in check.areas),
     )

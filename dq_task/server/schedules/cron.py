@@ -4,6 +4,7 @@ import calendar
 import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
+from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -13,6 +14,7 @@ from dq_task.quartz import FIELDS, check_fields
 
 _SECOND = timedelta(seconds=1)
 _RELATIVE_DAY = re.compile(r"(?:L(?:-(?P<back>\d+))?|(?P<day>\d+)(?=W))(?P<weekday>W)?")
+_LAST_YEAR = 9900  # the search for another match must stay within Python's dates
 _SATURDAY, _SUNDAY = 5, 6
 
 
@@ -50,14 +52,17 @@ class Cron:
                 new_year = datetime(year, 1, 1, tzinfo=zone).astimezone(UTC)
                 for time in self._in_any_year(max(after, new_year - _SECOND), zone):
                     if time.astimezone(zone).year > year:
+                        after = time - _SECOND
                         break
                     yield time
+                else:
+                    return  # no day fits, in this year or in the next fifty
 
     def _in_any_year(self, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
         local = after.astimezone(zone)
         matches = _Matches(self._expression, local if self._is_hourly else local.replace(tzinfo=None))
         matches.relative_day = self._relative_day
-        for match in matches:
+        for match in takewhile(lambda match: match.year < _LAST_YEAR, matches):
             time = (match if self._is_hourly else _first_moment_from(match, zone)).astimezone(UTC)
             if time > after:
                 yield (after := time)
@@ -82,7 +87,7 @@ class _Matches(CronSim):
 def _with_crontabs_numbers(fields: list[str]) -> str:
     """Quartz counts Sunday as 1, and crontab as 0."""
     lists = (",".join(map(str, field.numbers(text))) or "*" for field, text in zip(FIELDS[:5], fields, strict=False))
-    days, ending = re.fullmatch("(.+?)(L|#.|)", {"?": "*", "L": "SAT"}.get(fields[5], fields[5])).groups()  # type: ignore[union-attr]
+    days, ending, _ = re.split("(L|#.|)$", {"?": "*", "L": "SAT"}.get(fields[5], fields[5]), maxsplit=1)
     weekdays = "*" if days == "*" else ",".join(f"{number - 1}{ending}" for number in FIELDS[5].numbers(days))
     return " ".join([*lists, weekdays])
 

@@ -28,7 +28,7 @@ LookBack = Annotated[str, Field(max_length=40, description="How long before the 
 class DeadlineForm(TimedForm):
     saved_id: Id | None = None
     suite: Annotated[str, Field(min_length=1, max_length=255)] | None = Field(
-        None, description="The name under which its runs are recorded, by this server or by `dq run`"
+        default=None, description="The name under which its runs are recorded, by this server or by `dq run`"
     )
     look_back: LookBack
 

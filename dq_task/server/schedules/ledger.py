@@ -30,7 +30,7 @@ MOST_FOR_A_USER = 1000
 class TimedForm(TimetableForm):
     name: Name
     is_enabled: bool = True
-    alert_group: Name | None = Field(None, description="By default the group for errors")
+    alert_group: Name | None = Field(default=None, description="By default the group for errors")
 
     @abstractmethod
     def own_columns(self) -> dict[str, Any]: ...

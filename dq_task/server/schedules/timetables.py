@@ -28,7 +28,7 @@ ZoneName = Annotated[str, Field(max_length=64, description="By default that of d
 class TimetableForm(Form):
     cron: CronText
     time_zone: ZoneName | None = None
-    starts_at: datetime | None = Field(None, description="Without an offset, in the time zone")
+    starts_at: datetime | None = Field(default=None, description="Without an offset, in the time zone")
     ends_at: datetime | None = None
 
 

@@ -37,6 +37,7 @@ def firings(cron, after, count, zone="UTC", form="%Y-%m-%d"):
         ("0 0 0 1W * ?", ["2024-06-03", "2024-07-01"]),  # never into another month
         ("0 0 0 31W * ?", ["2024-07-31", "2024-08-30", "2024-10-31"]),
         ("0 0 0 29 FEB ? *", ["2028-02-29", "2032-02-29"]),
+        ("0 0 0 1 1 ? *", ["2025-01-01", "2026-01-01", "2027-01-01"]),
         ("0 0 0 1 1 ? 2020,2026,2199", ["2026-01-01", "2199-01-01"]),
     ],
 )
@@ -47,6 +48,8 @@ def test_days(cron, days):
 def test_seconds_come_first_and_a_past_year_never_fires():
     assert firings("5/20 1 22-1 * * ?", "2024-06-01 23:01:25", 2, form="%T") == ["23:01:45", "00:01:05"]
     assert firings("* * * * * ? 2020", "2024-06-01", 1) == []
+    assert firings("0 0 0 L-30 2 ? *", "2024-06-01", 1) == []
+    assert firings("0 0 0 ? 2 MON#5", "8999-01-01", 100)[-1] < "9900"
 
 
 @pytest.mark.parametrize(
