@@ -56,7 +56,7 @@ def test_what_is_not_granted_is_refused(dq):
     user = dq.user("lake")
     for answer in (
         user.post("/api/run", data=PASSING.replace("lake", "private")),
-        user.post("/api/run", data=PASSING + "\nfilter: java_method('java.lang.System', 'getenv') IS NULL"),
+        user.post("/api/run", data=PASSING + "\nfilter: home_made(id) IS NULL"),
         user.post("/api/run?file=orders.yaml"),
     ):
         assert (answer.status_code, answer.json()["exit_status"]) == (403, 2)
