@@ -34,6 +34,8 @@ def tour(folder: Path) -> int:
     show(style("\nYour turn", bold=True, underline=True))
     show(f"Edit {folder / ORDERS_SUITE}, then run it again, or see its SQL:")
     show(f"$ {_command(demo, 'run', ORDERS_SUITE)}\n$ {_command(demo, 'explain', ORDERS_SUITE)}")
+    serving = shlex.join([*_program(), "demo", str(folder), "--serve"])
+    show(f"Or see it in a browser, with more tables and history: {serving}")
     is_our_fault = any(not demo.is_edited(file) for file in broken) and not demo.is_edited(FILE_NAME)
     return ExitStatus.COULD_NOT_RUN if is_our_fault else ExitStatus.OK
 
