@@ -39,16 +39,20 @@ class _Filters(BaseModel):
     last_day: date | None = Field(None, lt=date.max)
 
     def wanted(self) -> ResultFilter:
-        since = self.first_day and datetime.combine(self.first_day, time())
-        until = self.last_day and datetime.combine(self.last_day + timedelta(days=1), time())
+        since = datetime.combine(self.first_day, time()) if self.first_day else None
+        until = datetime.combine(self.last_day + timedelta(days=1), time()) if self.last_day else None
         return ResultFilter(**self.model_dump(exclude={"first_day", "last_day"}), since=since, until=until)
 
 
 class _ExactDumper(yaml.SafeDumper):
     """Writes a Decimal with all its digits."""
 
+    def represent_decimal(self, number: Decimal) -> yaml.Node:
+        text = f"{number:f}"
+        return self.represent_scalar(f"tag:yaml.org,2002:{'float' if '.' in text else 'int'}", text)
 
-_ExactDumper.add_representer(Decimal, lambda dumper, number: yaml.compose(f"{number:f}", yaml.SafeLoader))
+
+_ExactDumper.add_representer(Decimal, _ExactDumper.represent_decimal)
 
 
 @router.get("/results")

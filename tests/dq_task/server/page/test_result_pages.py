@@ -127,7 +127,7 @@ def test_a_body_that_is_no_form_is_refused(user):
 
 
 def test_a_run_is_cancelled_retried_and_followed_to_its_result(dq, browser, postgres):
-    postgres.execute("CREATE TABLE held (v int)")
+    postgres.execute("CREATE TABLE held AS SELECT generate_series(1, 3) AS v")
     dq.admin.ask("POST", "/api/datasources", {"name": "slow"} | postgres.datasource)
     suite = {"datasource": "slow", "table": "held", "checks": [{"rule": "row_count", "fail_when": "actual < 1"}]}
     page = browser(dq.admin)
@@ -139,7 +139,7 @@ def test_a_run_is_cancelled_retried_and_followed_to_its_result(dq, browser, post
         page.get_by_role("button", name="Cancel the run").wait_for()
 
     page.get_by_role("link", name="row_count").click()
-    assert "there are 0 rows" in page.locator(".verdict").inner_text()
+    assert "there are 3 rows" in page.locator(".verdict").inner_text()
 
 
 @pytest.mark.parametrize("locale", ["en-GB", "zh-CN"])
