@@ -30,18 +30,18 @@ def test_new_datasource(site: TheSite, runs: TheRuns, who: Caller, form: trials.
     return trials.try_datasource(site, runs, who, None, form)
 
 
-@router.get("/{id:int}")
+@router.get("/{id}")
 def read_datasource(site: TheSite, who: Caller, id: PathId) -> Datasource:
     return datasources.read_datasource(site, who, id)
 
 
-@router.patch("/{id:int}")
+@router.patch("/{id}")
 def change_datasource(site: TheSite, who: Caller, id: PathId, change: DatasourceChange) -> Datasource:
     """With another host or port, the password has to be given again."""
     return datasources.change_datasource(site, who, id, change)
 
 
-@router.delete("/{id:int}", status_code=204)
+@router.delete("/{id}", status_code=204)
 def delete_datasource(site: TheSite, who: Caller, id: PathId) -> None:
     """Its grants go too. Its results stay."""
     datasources.delete_datasource(site, who, id)

@@ -11,7 +11,7 @@ from dq_task.server.site import Site
 from dq_task.text import Phrase
 
 _KINDS = {"SQL": "sql", "value": "text", "number or time": "text", "number or mapping": "number"}
-_CHOICES = {("drift", "treat_as"): ("auto", "categories", "numbers")}
+_CHOICES: dict[tuple[str, str], tuple[str, ...]] = {("drift", "treat_as"): ("auto", "categories", "numbers")}
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def list_saved(site: Site, who: Principal, paging: Paging, search: str = "", dat
         return search.lower() in row.name.lower() and is_there and who.may_read(*areas)
 
     rows = site.transact(lambda connection: connection.execute(_SUMMARIES).all())
-    page = paging.of(sorted(filter(is_wanted, rows), key=lambda row: (row.name.lower(), row.id)))
+    page = paging.of(sorted((row for row in rows if is_wanted(row)), key=lambda row: (row.name.lower(), row.id)))
     return Page(list(map(_summary, page.items)), page.page, page.size, page.has_more)
 
 
