@@ -15,8 +15,19 @@ from dq_task.server.workflows.fields import AS_JSON, Fields, Note, only
 HIDDEN_PASSWORD = "******"
 
 TYPE_CODES = {
-    "MYSQL": 0, "POSTGRESQL": 1, "HIVE": 2, "SPARK": 3, "CLICKHOUSE": 4, "ORACLE": 5, "SQLSERVER": 6,
-    "PRESTO": 8, "H2": 9, "TRINO": 12, "STARROCKS": 13, "KYUUBI": 18, "DORIS": 23,
+    "MYSQL": 0,
+    "POSTGRESQL": 1,
+    "HIVE": 2,
+    "SPARK": 3,
+    "CLICKHOUSE": 4,
+    "ORACLE": 5,
+    "SQLSERVER": 6,
+    "PRESTO": 8,
+    "H2": 9,
+    "TRINO": 12,
+    "STARROCKS": 13,
+    "KYUUBI": 18,
+    "DORIS": 23,
 }
 _ANY_OTHER = "H2"
 """Shown for what DolphinScheduler has no type for, such as files and SQLite. Its clients know no other names."""

@@ -60,7 +60,7 @@ def _project(call: Call, project: projects.Project) -> Json:
         "id": project.code,
         "code": project.code,
         "name": project.name,
-        "description": project.description,
+        "description": project.description or None,
         "userId": project.owner_id,
         "userName": project.owner_name,
         "perm": _ALL_PERMISSIONS,
