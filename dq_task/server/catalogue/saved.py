@@ -85,7 +85,7 @@ class SavedDocument:
 
 
 def list_saved(site: Site, who: Principal, paging: Paging, search: str = "", datasource: str = "") -> Page[SavedCheck]:
-    def is_wanted(row: Row[Any]) -> bool:
+    def is_wanted(row: Row[*tuple[Any, ...]]) -> bool:
         areas = areas_in(row.areas)
         is_there = not datasource or any(area.datasource == datasource for area in areas)
         return search.lower() in row.name.lower() and is_there and who.may_read(*areas)
@@ -194,7 +194,7 @@ def _own_name(connection: Connection, owner_id: int, name: str, id: int = 0) -> 
         raise taken from None
 
 
-def _summary(row: Row[Any]) -> SavedCheck:
+def _summary(row: Row[*tuple[Any, ...]]) -> SavedCheck:
     areas = [Grant.model_construct(**area._asdict()) for area in sorted(areas_in(row.areas))]
     people, times = (row.owner_id, row.owner, row.author_id), (moment(row.created_at), moment(row.changed_at))
     return SavedCheck(row.id, row.name, row.check_count, areas, *people, row.revision, *times)
