@@ -7,6 +7,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, pa
 from jinja2.runtime import Context
 
 from dq_task.server.page.assets import STYLESHEET, static
+from dq_task.server.page.drafts.terms import DIMENSIONS
 from dq_task.server.page.links import link
 from dq_task.text import Phrase, counted, printable, shorten
 from dq_task.verdict.numbers import spell
@@ -46,7 +47,7 @@ templates = Environment(
     lstrip_blocks=True,
     finalize=_said,
 )
-templates.globals |= {"link": link, "static": static, "stylesheet": STYLESHEET}
+templates.globals |= {"link": link, "static": static, "stylesheet": STYLESHEET, "dimensions": DIMENSIONS}
 templates.filters |= {
     "when": _when,
     "number": _number,
