@@ -35,7 +35,7 @@ class Document:
     is_sent: bool = False
     """It came as bytes, as a request's body does."""
     sent_from: str = ""
-    """Stands for the file, if `dq run --server` sent one. Its `label` is then the path that was given."""
+    """Stands for a file that `dq run --server` sent, or a server has saved. `label` is then its path or name."""
 
 
 class MalformedError(ValueError):

@@ -151,6 +151,7 @@ class _FormReader:
             definition=definition,
             target=target,
             hides_value=hides_value,
+            dimension=rule.dimension,
             written_at=self.problems.place(self.location),
             notes=(*self._reading_notes(), *self._spelling_notes(), *rule.notes()),
         )

@@ -109,6 +109,7 @@ class FieldRule(FormRule):
 
 class NullCheck(FieldRule):
     id, name, statistic = 1, "null_check", "null_count.nulls"
+    dimension = "completeness"
 
     def measure(self) -> Measure:
         return MatchingRows(predicates.is_empty(column(self.src_field)))
@@ -119,6 +120,7 @@ class NullCheck(FieldRule):
 
 class CustomSql(FormRule):
     id, name, rule_type = 2, "custom_sql", CUSTOM_SQL
+    dimension = "accuracy"
     statistics_execute_sql: Sql
     statistics_name: Column
 
@@ -147,6 +149,7 @@ class ColumnPair(BaseModel):
 
 class MultiTableAccuracy(FormRule):
     id, name, rule_type, statistic = 3, "multi_table_accuracy", ACCURACY, "miss_count.miss"
+    dimension = "accuracy"
     has_target = True
     mapping_columns: Annotated[list[ColumnPair], BeforeValidator(_json_list), NOT_EMPTY]
 
@@ -169,6 +172,7 @@ class MultiTableAccuracy(FormRule):
 
 class MultiTableValueComparison(CustomSql):
     id, name, rule_type = 4, "multi_table_value_comparison", VALUE_COMPARISON
+    dimension = "consistency"
     has_target = True
     comparison_execute_sql: Sql
     comparison_name: Column
@@ -212,6 +216,7 @@ class UniquenessCheck(FormRule):
     """NULL is a value. Upstream pastes the field into GROUP BY, so `a,b` is a key of two columns."""
 
     id, name, statistic = 6, "uniqueness_check", "duplicate_count.duplicates"
+    dimension = "uniqueness"
     src_field: Annotated[Columns, BeforeValidator(lambda text: re.findall("(?:`[^`]*`|[^,])+", text))]
 
     def measure(self) -> Measure:
@@ -239,6 +244,7 @@ class TimelinessCheck(FieldRule):
     """Counts the rows that are on time, which are not bad rows."""
 
     id, name, statistic = 8, "timeliness_check", "timeliness_count.timeliness"
+    dimension = "timeliness"
     datetime_format: Name
     begin_time: Name
     deadline: Name
@@ -293,6 +299,7 @@ class EnumerationCheck(FieldRule):
 
 class TableCountCheck(FormRule):
     id, name, statistic = 10, "table_count_check", "table_count.total"
+    dimension = "completeness"
 
     def measure(self) -> Measure:
         return RowCount()

@@ -15,9 +15,9 @@ def assignment_of(site: Site, who: Principal | None, order: Order, workers: int)
     if who is None:
         raise ForbiddenError("its user is disabled", "该用户已被停用")
     refuse_file(who, order)
-    answerable = [who]
-    if order.saved_id is not None:
-        saved = load_saved(site, who, order.saved_id)
+    answerable, saved_id = [who], order.saved_id
+    if saved_id is not None:
+        saved = load_saved(site, who, saved_id)
         defaults = [f"{name}={value}" for name, value in saved.parameters.items()]
         options = order.options.model_copy(update={"p": [*defaults, *order.options.p]})  # the last value wins
         order = replace(order, document=saved.document, name=saved.name, saved_id=None, options=options)
@@ -26,7 +26,7 @@ def assignment_of(site: Site, who: Principal | None, order: Order, workers: int)
             if author is None:
                 raise ForbiddenError("its author is disabled; save it again", "其作者已被停用，请重新保存")
             answerable.append(author)
-    return Assignment(order, tuple(answerable), current_config(site), workers)
+    return Assignment(order, tuple(answerable), current_config(site), workers, saved_id)
 
 
 def refuse_file(who: Principal, order: Order) -> None:

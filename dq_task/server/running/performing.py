@@ -48,6 +48,7 @@ class Assignment:
     """The runner, and the author if that is someone else. Each must have the right to all of it."""
     config: Config
     workers: int
+    saved_id: int | None = None
 
 
 class _NoRoomError(Exception):
@@ -128,15 +129,17 @@ def perform_trial(assignment: Assignment) -> dict[str, Any]:
 def _run(assignment: Assignment, host: _Host, **overrides: Any) -> RunResult:
     order, config = assignment.order, _with_memory_shared(assignment.config, assignment.workers)
     who = assignment.answerable[0]
-    source = config.file.parent / order.file if order.file else _sent(order, who)
+    source = config.file.parent / order.file if order.file else _sent(order, who, assignment.saved_id)
     with acting_for(who.name):
         return run(source, config=config, progress=line.say, host=host, **order.options.for_runner() | overrides)
 
 
-def _sent(order: Order, who: Principal) -> Sources:
+def _sent(order: Order, who: Principal, saved_id: int | None) -> Sources:
     if order.call:
         return order.call.source(who.id)
     document = load_document(order.document)
+    if saved_id is not None:
+        document = replace(document, label=order.name, sent_from=f"saved check {saved_id}")
     return replace(document, name=order.name or document.name)
 
 
