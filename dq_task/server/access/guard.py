@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from dq_application.job.database import Database
 from dq_task.areas import Area
 from dq_task.config import Config
-from dq_task.errors import InputError
 from dq_task.inputs.documents import Document, parse_json
-from dq_task.inputs.spark_parameters import read_spark_parameters
-from dq_task.placeholders import Placeholders
+from dq_task.inputs.spark_parameters import are_untouched
 from dq_task.rules.form_rules import FORM_RULES
 from dq_task.runner.preparation import Attempt
 from dq_task.runner.reach import reach_of
@@ -20,14 +17,7 @@ from dq_task.server.access.foreign_history import refuse_foreign_history
 from dq_task.server.access.job_guard import vet_job
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import ForbiddenError
-from dq_task.spark_options import SparkOptions
 from dq_task.store.store import Store
-
-_UNTOUCHED = SparkOptions.parse(
-    "--master yarn --deploy-mode cluster --driver-cores 1 --driver-memory 512M --num-executors 2 --executor-cores 2 "
-    "--executor-memory 2G --conf spark.yarn.maxAppAttempts=1"
-)
-"""What DolphinScheduler's form sends if nobody changes its Spark options."""
 
 
 def vet(who: Principal, document: Document, config: Config) -> Config:
@@ -92,12 +82,8 @@ def _task_params(node: dict[str, Any]) -> dict[str, Any]:
 
 
 def _refuse_spark_options(given: Any) -> None:
-    if given is None:
+    if are_untouched(given):
         return
-    with suppress(InputError):
-        options = read_spark_parameters(given, Placeholders(datetime.now(), {}), "")
-        if options.flags.items() <= _UNTOUCHED.flags.items() and options.conf.items() <= _UNTOUCHED.conf.items():
-            return
     raise ForbiddenError(
         "only an admin may set Spark options: leave sparkParameters out, or as the form fills it in",
         "只有管理员可以设置 Spark 参数：请省略 sparkParameters，或保持表单的默认值",
