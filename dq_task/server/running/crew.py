@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
 from threading import Lock, Thread
 
@@ -131,6 +131,7 @@ class Crew:
         if answer is None:
             self._wake()
             return None
+        answer = replace(answer, rendering=answer.rendering and self._site.vault.seal(answer.rendering))
         job.note(f"ended with exit status {answer.exit_status}")
         run, claim = self._insisting(lambda connection: self._finish(connection, job, answer))
         self._drop(job)  # first, so that whoever sees it in hand is sure to be told

@@ -1,4 +1,4 @@
-"""What `dq run --server` prints. The worker makes it, and it is kept with the run."""
+"""What `dq run --server` prints. The worker makes it, and it is kept with the run, encrypted."""
 
 import json
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ def printed(site: Site, who: Principal, id: int, answer: Answer) -> Printed:
     """`answer` is what the caller was allowed to read of run `id`."""
     if answer.rendering is None:
         return Printed(answer.exit_status, answer.result, error=answer.error)
-    output, aside, tables = json.loads(answer.rendering)
+    output, aside, tables = json.loads(site.vault.unseal(answer.rendering))
     if tables:
         site.transact(lambda connection: audit(connection, who, "error_rows.view", f"run {id}: {', '.join(tables)}"))
     return Printed(answer.exit_status, output, aside)

@@ -30,7 +30,7 @@ queued_runs = table(
     Column("error", LONG_TEXT),
     Column("log", LONG_TEXT),
     Column("answer", LONG_TEXT),
-    Column("rendering", LONG_TEXT),
+    sealed_column("rendering", nullable=True),  # it may show bad rows
     sealed_column("sealed_order", nullable=True),
     Index("dq_queued_run_by_state", "state", "id"),
     Index("dq_queued_run_by_user", "user_id", "id"),
