@@ -24,7 +24,7 @@ _WRITING = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.QueryTransfor
 
 
 def parse_query(sql: str, grammar: str = SPARK) -> exp.Query:
-    """`grammar` is SPARK or a kind of database. In Spark SQL, plain calls stay as written, as `Anonymous` nodes."""
+    """`grammar` is SPARK or a kind of database. Plain calls stay as written, as `Anonymous` nodes."""
     tree = _parse(sql, grammar)
     if not isinstance(tree, exp.Query):
         raise InvalidJobError("the SQL must be one SELECT query")
@@ -83,7 +83,7 @@ def _parse(sql: str, grammar: str, into: type[exp.Condition] | None = None) -> e
             raise InvalidJobError(f"the SQL has a spare comma at line {token.line}, before `{following.text}`")
     if tokens[0].token_type in _dialect(grammar).tokenizer_class.COMMANDS - {TokenType.REPLACE} and not into:
         raise InvalidJobError("the SQL must be one SELECT query")
-    parser = _spark_parser()(dialect=_dialect(grammar)) if grammar == SPARK else _dialect(grammar).parser()
+    parser = _literal_parser(grammar)(dialect=_dialect(grammar))
     try:
         (tree,) = parser.parse_into(into, tokens, sql) if into else parser.parse(tokens, sql)
     except ParseError as error:
@@ -108,11 +108,11 @@ def _dialect(grammar: str) -> Dialect:
 
 
 @cache
-def _spark_parser() -> Any:
-    """SQLGlot's parser renames functions and rewrites their arguments for other dialects; this one does not."""
-    from sqlglot.parsers.spark import SparkParser
-
-    own_syntax = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "SUBSTR", "TRIM")
-    parsers = {name: SparkParser.FUNCTION_PARSERS[name] for name in own_syntax}
-    overrides = {"FUNCTIONS": {}, "FUNCTION_PARSERS": parsers, "STRICT_CAST": True}
-    return type("LiteralSparkParser", (SparkParser,), overrides)
+def _literal_parser(grammar: str) -> Any:
+    """SQLGlot's own rebuilds the calls that it knows, and drops arguments that it does not expect, even a subquery."""
+    usual = _dialect(grammar).parser_class
+    overrides: dict[str, Any] = {"FUNCTIONS": {}}
+    if grammar == SPARK:
+        own_syntax = ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "SUBSTR", "TRIM")
+        overrides.update(FUNCTION_PARSERS={name: usual.FUNCTION_PARSERS[name] for name in own_syntax}, STRICT_CAST=True)
+    return type("LiteralParser", (usual,), overrides)

@@ -17,7 +17,7 @@ _COLUMNS_OF_FUNCTIONS = ("key", "value", "ordinality", "*")
 
 
 def opaque_part(sql: str, tree: exp.Expr, grammar: str) -> str:
-    """In words, the first such thing, if there is one. `tree` is the `written_tree` of `sql`."""
+    """In words, the first such thing, if there is one. `tree` is `sql`, parsed."""
     tokens = tokenize(sql, grammar)
     faults = (
         *(_misread(sql, token, following, grammar) for token, following in pairwise([*tokens, None]) if token),
@@ -25,7 +25,7 @@ def opaque_part(sql: str, tree: exp.Expr, grammar: str) -> str:
         _quoted_call(tokens, tree),
         _function_as_column(tree) if grammar == "postgresql" else "",
     )
-    # Even that tree drops a spare argument of the few calls that have a syntax of their own.
+    # The tree drops a spare argument of the few calls that have a syntax of their own.
     is_whole = sum(token.token_type == TokenType.SELECT for token in tokens) <= len(list(tree.find_all(exp.Select)))
     return next(filter(None, faults), "" if is_whole else "a subquery where none belongs")
 

@@ -12,11 +12,10 @@ from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views
 from dq_task.config import Config
 from dq_task.rules.measures import BrokenCondition, Query, QueryPair
-from dq_task.rules.user_sql import SOURCE_MARK, split_name
+from dq_task.rules.user_sql import SOURCE_MARK, expression_tree, query_tree, split_name
 from dq_task.runner.opaque_sql import opaque_part
 from dq_task.runner.preparation import Attempt
 from dq_task.runner.table_names import database_of, has_databases, tables_in
-from dq_task.runner.written_tree import written_tree
 
 _MAY_READ_MORE = re.compile(r"\(|from|in\b", re.IGNORECASE)
 
@@ -85,7 +84,7 @@ def _named_in(part: str | Query, home: Table, check: Check, config: Config) -> l
         return []
     if not home.own_sql:
         return [area_of(table, config) for table in _Noting(config).tables_in(part, home, check)]
-    tree = written_tree(sql, place.kind, isinstance(part, Query))
+    tree = (query_tree if isinstance(part, Query) else expression_tree)(sql, place.kind)
     if opaque_part(sql, tree, place.kind):
         return [Area(home.datasource, WHOLE)]
     names = (name for name in tables_in(tree, place.kind) if name != [SOURCE_MARK])

@@ -21,7 +21,6 @@ from dq_task.runner.opaque_sql import opaque_part
 from dq_task.runner.preparation import Attempt
 from dq_task.runner.reach import tables_of
 from dq_task.runner.table_names import tables_in
-from dq_task.runner.written_tree import written_tree
 from dq_task.server.access.connections import is_plain_database_name
 from dq_task.server.refusals import ForbiddenError
 from dq_task.text import shorten
@@ -65,7 +64,7 @@ def _spark_queries(job: Job) -> Iterator[str]:
 
 def _in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
     """Any name but a view's would be looked up in the metastore, or among files."""
-    tree = written_tree(sql, SPARK, True)
+    tree = query_tree(sql)
     yield opaque_part(sql, tree, SPARK)
     names = (".".join(name) for name in tables_in(tree, SPARK))
     yield from (f"the table {name}" for name in names if name.lower() not in views)
@@ -75,10 +74,9 @@ def _in_database(reader: JdbcReader) -> Iterator[str]:
     kind = reader.database.kind
     names = [name_parts(reader.table)] if reader.table else []
     conditions = (reader.where, *(sql for _, sql in reader.conditions))
-    for sql, is_query in ((reader.sql, True), *((condition, False) for condition in conditions)):
+    for sql, parse in ((reader.sql, query_tree), *((condition, expression_tree) for condition in conditions)):
         if sql:
-            (query_tree if is_query else expression_tree)(sql, kind)  # as for everybody, it must only read
-            tree = written_tree(sql, kind, is_query)
+            tree = parse(sql, kind)
             yield opaque_part(sql, tree, kind)
             names += tables_in(tree, kind)
     yield from (f"the table {'.'.join(name)}" for name in names if _is_odd(name, reader))

@@ -26,6 +26,9 @@ REFUSED = [
     ("starrocks", "id IN (SELECT id FROM FILES('path' = 'a'))", "FILES"),
     ("mysql", "id IN (SELECT id FROM s3('uri' = 'a'))", "s3"),
     ("doris", "id IN (SELECT id FROM local('file_path' = 'a'))", "local"),
+    ("mysql", "date_format(at, '%Y', load_file('a')) = s", "load_file"),
+    ("postgresql", "to_char(at, 'YYYY', pg_read_file('a')) = s", "pg_read_file"),
+    ("clickhouse", "formatDateTime(at, '%Y', 'UTC', file('a.txt')) = s", "file"),
 ]
 ADMITTED = [
     ("clickhouse", "toDate(at) = today() - 1 AND domain(url) <> '' AND id IN (SELECT number FROM numbers(5))"),
