@@ -74,7 +74,8 @@ class Gate:
                     headers.setdefault(name, value)
             await send(message)
 
-        entrance = next(each for each in self.entrances if f"{scope['path']}/".startswith(f"{each.prefix}/"))
+        fitting = (each for each in self.entrances if f"{scope['path']}/".startswith(f"{each.prefix}/"))
+        entrance = next(fitting, self.entrances[0])  # none fits the * of `OPTIONS *`
         request, is_open = Request(scope), scope["path"] in entrance.open_paths
         request.state.server, request.state.caller = self.server, None
         try:

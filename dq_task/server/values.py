@@ -19,6 +19,7 @@ Name = Annotated[
 ]
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 
+_DEEPEST = 50
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
@@ -36,11 +37,13 @@ class Form(BaseModel):
         return values
 
 
-def _is_unstorable(value: Any) -> bool:
+def _is_unstorable(value: Any, depth: int = 0) -> bool:
+    if depth > _DEEPEST:
+        raise ValueError(f"values may be nested {_DEEPEST} deep")
     if isinstance(value, dict):
-        return any(map(_is_unstorable, (*value, *value.values())))
+        return any(_is_unstorable(each, depth + 1) for each in (*value, *value.values()))
     if isinstance(value, list):
-        return any(map(_is_unstorable, value))
+        return any(_is_unstorable(each, depth + 1) for each in value)
     return isinstance(value, str) and bool(_UNSTORABLE.search(value))
 
 

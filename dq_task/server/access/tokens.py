@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import Field
-from sqlalchemy import Connection, Row, or_, select
+from sqlalchemy import Connection, Row, and_, or_, select
 
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal, principal_of
@@ -64,7 +64,8 @@ def revoke_token(site: Site, who: Principal, id: int) -> None:
         token = row_by_id(connection, tokens, id, _TOKEN)
         if token.is_session or not who.may_manage(token.user_id):
             raise no_such(_TOKEN, id)
-        connection.execute(tokens.delete().where(tokens.c.id == id))
+        is_opened_with_it = and_(tokens.c.is_session, tokens.c.name == token.digest)
+        connection.execute(tokens.delete().where(or_(tokens.c.id == id, is_opened_with_it)))
         audit(
             connection,
             who,
@@ -78,6 +79,7 @@ def revoke_token(site: Site, who: Principal, id: int) -> None:
 def issue(
     connection: Connection, user_id: int, name: str, lifetime: timedelta | None, is_session: bool = False
 ) -> Token:
+    """A session that is opened with a token has that token's digest as its name, and is revoked with it."""
     secret, now = secrets.token_hex(), microseconds()
     row = {"user_id": user_id, "name": name, "digest": digest_of(secret), "is_session": is_session, "created_at": now}
     id = insert_one(connection, tokens, row | {"expires_at": lifetime and now + lifetime // timedelta(microseconds=1)})

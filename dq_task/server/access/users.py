@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy import Connection, Row, select
 
 from dq_task.areas import WHOLE, Area
-from dq_task.server.access import passwords
+from dq_task.server.access import lockout, passwords
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
 from dq_task.server.access.tokens import end_sessions
@@ -102,6 +102,8 @@ def change_user(site: Site, who: Principal, id: int, change: UserChange) -> User
         if values:
             connection.execute(users.update().where(users.c.id == id).values(values))
             audit(connection, who, "user.change", f"{user.name}: {', '.join(f'{k}={v}' for k, v in values.items())}")
+        if change.is_active is False:
+            end_sessions(connection, id)
         if password_hash:
             set_password(connection, who, user.id, user.name, password_hash)
         if areas is not None:
@@ -119,6 +121,7 @@ def add_user(connection: Connection, name: str, is_admin: bool, password_hash: s
 def set_password(connection: Connection, who: Principal, id: int, name: str, password_hash: str) -> None:
     connection.execute(users.update().where(users.c.id == id).values(password_hash=password_hash))
     end_sessions(connection, id)
+    lockout.unlock(connection, name)
     audit(connection, who, "user.password", name)
 
 

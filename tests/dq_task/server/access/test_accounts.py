@@ -1,5 +1,7 @@
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import pytest
 
@@ -42,6 +44,51 @@ def test_wrong_passwords_are_limited_even_when_sent_at_once(dq):
     assert log_in(dq, dq.user().name).status_code == 200
 
 
+def test_a_locked_out_user_gets_in_with_a_token_or_a_new_password(dq):
+    user = dq.user()
+    assert [log_in(dq, user.name, "wrong").status_code for _ in range(11)][-1] == 429
+    assert log_in(dq, "", user.token).status_code == 200
+
+    dq.admin.ask("PATCH", f"/api/users/{user.id}", {"password": "another password"})
+    assert log_in(dq, user.name, "another password").status_code == 200
+
+
+@pytest.mark.parametrize("proxies, neighbours_status", [("127.0.0.1", 200), ("192.0.2.9", 429)])
+def test_only_a_known_proxy_is_believed_about_the_address(tmp_path, proxies, neighbours_status):
+    def status(address, name, password):
+        login = {"name": name, "password": password}
+        return dq.stranger.post("/api/login", json=login, headers={"x-forwarded-for": address}).status_code
+
+    with start_server(tmp_path, workers=1, env={"FORWARDED_ALLOW_IPS": proxies}) as dq:
+        assert [status("192.0.2.1", f"guess {n}", "wrong") for n in range(51)] == [401] * 50 + [429]
+        assert status("192.0.2.2", dq.user().name, PASSWORD) == neighbours_status
+        assert status("192.0.2.1", "", dq.admin.token) == 200
+
+
+def test_revoking_a_token_ends_only_the_sessions_that_it_opened(dq):
+    user = dq.user()
+    by_token, by_password = Client(dq.url, log_in(dq, "", user.token).json()["secret"]), session_of(dq, user)
+
+    user.ask("DELETE", f"/api/tokens/{user.ask('GET', '/api/tokens')['items'][0]['id']}")
+
+    assert [each.get("/api/me").status_code for each in (by_token, by_password)] == [401, 200]
+
+
+def test_a_user_who_is_enabled_again_has_their_tokens_and_no_session(dq):
+    session = session_of(dq, user := dq.user())
+    for is_active in (False, True):
+        dq.admin.ask("PATCH", f"/api/users/{user.id}", {"is_active": is_active})
+
+    assert [each.get("/api/me").status_code for each in (user, session)] == [200, 401]
+
+
+def test_a_request_with_no_path_is_refused(dq):
+    connection = HTTPConnection(dq.url.removeprefix("http://"))
+    connection.request("OPTIONS", "*")
+    assert connection.getresponse().status == 401
+    connection.close()
+
+
 def test_a_new_password_ends_sessions(dq):
     user = dq.user()
     session, change = session_of(dq, user), {"old_password": PASSWORD, "password": "another password"}
@@ -81,6 +128,7 @@ def test_users_cannot_raise_their_own_rights(dq):
         ("POST", "/api/users", {"name": "a", "grants": [{"datasource": "x"}]}, 404, "there is no datasource x"),
         ("POST", "/api/login", {"name": "\0", "password": "hunter2"}, 422, "neither NUL"),
         ("POST", "/api/login", {"password": "hunter2" * 5000}, 413, "larger than the limit"),
+        ("POST", "/api/login", {"password": json.loads("[" * 900 + "]" * 900)}, 422, "nested 50 deep"),
         ("PATCH", "/api/users/1", {"is_active": False}, 409, "admin must stay an admin"),
     ],
 )
