@@ -2,15 +2,19 @@
 
 import base64
 import os
+import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from dq_task.errors import InputError, MistakesError
 from dq_task.text import shorten
 
 MOST_BYTES = 3_000_000
 _CONFIGURATIONS = ("dq.yaml", "dq.yml")
+_MAY_INCLUDE = re.compile(rb"\binclude\b", re.IGNORECASE)
 
 
 def files_to_send(source: str | Sequence[str]) -> dict[str, object]:
@@ -23,16 +27,58 @@ def files_to_send(source: str | Sequence[str]) -> dict[str, object]:
             distinct.setdefault(label if label == "-" else os.path.realpath(label), label)
     if not distinct:
         raise InputError(f"{', '.join(given)}: there are no checks here")
-    files, room = [], MOST_BYTES
-    for label in distinct.values():
-        content = _read(label, room + 1)
-        if (room := room - len(content)) < 0:
-            raise InputError(f"{label}: a server takes {MOST_BYTES:,} bytes in one run; run fewer files at once")
-        place = "" if label == "-" else str(Path(label).absolute())
-        files.append({"label": label, "absolute_path": place, "content": base64.b64encode(content).decode()})
+    parcel = _Parcel()
+    files = [parcel.pack(label) for label in distinct.values()]
     is_one = isinstance(source, str) and not _is_folder(source)
     name = shorten(", ".join(each for each in given if each != "-"), 100) or "input"
-    return {"files": files, "batch_name": "" if is_one else name}
+    return {"files": files, "files_of_sets": parcel.pack_sets(), "batch_name": "" if is_one else name}
+
+
+class _Parcel:
+    def __init__(self) -> None:
+        self._room = MOST_BYTES
+        self._wanted_sets: list[tuple[str, Path]] = []
+
+    def pack(self, label: str) -> dict[str, Any]:
+        content = _read(label, self._room + 1)
+        self._room -= len(content)
+        if self._room < 0:
+            raise InputError(f"{label}: a server takes {MOST_BYTES:,} bytes in one run; run fewer files at once")
+        file = {"label": label, "content": base64.b64encode(content).decode()}
+        if label == "-":
+            return file
+        paths = {name: Path(label).parent / name for name in _names_included(content)}
+        includes = {name: os.path.realpath(path) for name, path in paths.items() if _holds_sets(path)}
+        self._wanted_sets += [(real_path, paths[name]) for name, real_path in includes.items()]
+        return file | {"absolute_path": str(Path(label).absolute()), "includes": includes}
+
+    def pack_sets(self) -> dict[str, Any]:
+        """Those that the packed files include, and those that they do."""
+        packed = {}
+        while self._wanted_sets:
+            real_path, path = self._wanted_sets.pop(0)
+            if real_path not in packed:
+                packed[real_path] = self.pack(str(path))
+        return packed
+
+
+def _names_included(content: bytes) -> list[str]:
+    """Only a file with that word is worth loading a parser for. Its mistakes are left for the server to name."""
+    if _MAY_INCLUDE.search(content):
+        from dq_task.inputs.documents import load_document
+
+        with suppress(InputError):
+            names = load_document(content).values.get("include")
+            return [name for name in (names if isinstance(names, list) else [names]) if isinstance(name, str)]
+    return []
+
+
+def _holds_sets(path: Path) -> bool:
+    """No other file leaves this machine because a suite names it."""
+    from dq_task.inputs.documents import load_document
+    from dq_task.inputs.sets import ENDINGS, holds_only_sets
+
+    return path.suffix.lower() in ENDINGS and os.path.isfile(path) and holds_only_sets(load_document(path))  # noqa: PTH113
 
 
 def _is_folder(label: str) -> bool:

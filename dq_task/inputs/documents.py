@@ -36,6 +36,8 @@ class Document:
     """It came as bytes, as a request's body does."""
     sent_from: str = ""
     """Stands for a file that `dq run --server` sent, or a server has saved. `label` is then its path or name."""
+    sent_along: Mapping[str, Document] | None = field(default=None, repr=False, compare=False)
+    """The files of sets that `dq run --server` sent with it, by the names under its `include`."""
 
 
 class MalformedError(ValueError):

@@ -1,7 +1,7 @@
 """Finds the sets of checks that a suite may use: its own, those of the files that it includes, and dq.yaml's."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -60,7 +60,7 @@ class Library:
         if config.entries.include:
             lines: dict[Location, int] = {("include",): lines_of_fields(config.file).get("include", 0)}
             problems = self._problems.about(Document(str(config.file), "", {}, lines))
-            self._include(map(config.beside, config.entries.include), problems)
+            self._include(map(config.beside, config.entries.include), self._read_file, problems)
         return self._sets
 
     def _read(self, document: Document) -> None:
@@ -76,31 +76,41 @@ class Library:
             self._sets[name] = self._checked(name, entry, problems)
             self._addresses[name] = problems.place(("sets", name)).address
         if document.path and document.path.is_file():
-            self._include((document.path.parent / name for name in top.include), problems)
+            self._include((document.path.parent / name for name in top.include), self._read_file, problems)
+        elif document.sent_along is not None:
+            self._include(map(document.sent_along.get, top.include), self._read_sent, problems)
         elif top.include:  # whoever sent it may have no right to this machine's files
-            why = "is not sent to a server" if document.sent_from else "works only in a saved file"
+            why = "does not work in a check that a server keeps" if document.sent_from else "works only in a saved file"
             config = "the server's dq.yaml" if document.sent_from else "dq.yaml"
             problems.add(("include",), f"{why}; list the file under `include` in {config} instead")
             self.is_whole = False
 
-    def _include(self, paths: Iterable[Path], problems: Problems) -> None:
-        for position, path in enumerate(paths):
-            if complaint := self._read_file(path):
+    def _include[File](self, files: Iterable[File], read: Callable[[File], str], problems: Problems) -> None:
+        """`read` says why not."""
+        for position, file in enumerate(files):
+            if complaint := read(file):
                 problems.add(("include", position), complaint)
                 self.is_whole = False
 
+    def _read_sent(self, document: Document | None) -> str:
+        if document is None:
+            return "this is no YAML or JSON file of sets, which has no other keys than `sets` and `include`"
+        return self._read_once(Path(document.label), Path(document.sent_from), lambda: document)
+
     def _read_file(self, path: Path) -> str:
-        """Says why not."""
         if path.suffix.lower() not in ENDINGS or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file may raise)
             return f"there is no YAML or JSON file {path}"
-        if path.resolve() in self._files:
+        return self._read_once(path, path.resolve(), lambda: load_document(path))
+
+    def _read_once(self, path: Path, real_path: Path, load: Callable[[], Document]) -> str:
+        if real_path in self._files:
             return ""
         if len(self._files) > MAX_INCLUDED:
             return f"a suite may include at most {MAX_INCLUDED} files"
-        self._files.add(path.resolve())
+        self._files.add(real_path)
         self.included.append(path)
         try:
-            document = load_document(path)
+            document = load()
         except InputError as error:
             self._problems.extend(mistakes_of(error))
             return f"{path} cannot be read"

@@ -10,6 +10,7 @@ import pytest
 from dq_task.cli.process import invoke
 from dq_task.client import running
 from dq_task.client.connection import NoAnswerError, RemoteServer
+from dq_task.client.files import files_to_send
 from tests.support.dq_server import PATIENCE_SECONDS, start_server
 from tests.support.project import DQ
 from tests.support.schedules import SUITE, eventually
@@ -22,7 +23,7 @@ USUAL = ("--time", "2024-03-14 09:30:00", "-p", "least=1")
 @pytest.fixture(scope="module")
 def dq(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
-    (folder / "t.csv").write_text("id,v,city\n1,1,a\n2,,杭州\n", encoding="utf-8")
+    (folder / "t.csv").write_text("id,v,city\n1,1,a\n2,,杭州\n3,,Kyoto\n", encoding="utf-8")
     with socket.create_server((HOST, 0)) as silent:
         stuck = {"url": f"mysql://reader@{HOST}:{silent.getsockname()[1]}/shop"}
         with start_server(folder, {"datasources": {"lake": {"path": "."}, "stuck": stuck}}, workers=1) as dq:
@@ -32,9 +33,14 @@ def dq(tmp_path_factory):
 @pytest.fixture
 def user(dq, tmp_path, monkeypatch):
     """In a folder with checks and no dq.yaml."""
-    (tmp_path / "checks").mkdir()
+    for folder in ("checks", "team", "shared"):
+        (tmp_path / folder).mkdir()
     suites = {"checks/订单": FAILING, "checks/good": SUITE, "broken": SUITE | {"table": "missing"}}
-    suites |= {"wrong": SUITE | {"tabel": "t"}, "including": SUITE | {"include": ["sets.yaml"]}}
+    suites |= {"wrong": SUITE | {"tabel": "t"}, "including": SUITE | {"include": ["absent.yaml"]}}
+    for name, include in (("a", "../shared/sets.yaml"), ("b", ["../shared/more.yaml", "../shared/sets.yaml"])):
+        suites[f"team/{name}"] = SUITE | {"include": include, "checks": [{"use": "all"}]}
+    (tmp_path / "shared/sets.yaml").write_text("INCLUDE: more.yaml\nsets: {all: [{use: filled}]}")
+    (tmp_path / "shared/more.yaml").write_text("include: sets.yaml\nsets: {filled: [{rule: not_null, column: v}]}")
     for name, suite in (suites | {"stuck": SUITE | {"datasource": "stuck"}}).items():
         (tmp_path / f"{name}.json").write_text(json.dumps(suite))
     user = dq.user("lake")
@@ -62,6 +68,8 @@ def run(user, capsys):
         (0, "checks/订单.json --observe --skip-check *id*"),
         (1, "checks --format junit"),
         (3, "checks broken.json checks/good.json --format json"),
+        (1, "team/a.json"),
+        (1, "team shared/sets.yaml --format json"),
         (2, "wrong.json"),
         (2, "absent.json"),
     ],
@@ -72,14 +80,28 @@ def test_output_and_exit_status_are_those_of_a_local_run(dq, run, status, argume
     assert there[0] == status
 
 
-def test_showing_rows_is_audited(dq, user, run):
+def test_showing_rows_is_audited_and_leaves_none_readable_in_the_store(dq, user, run):
     def views():
         return [subject for name, action, subject in dq.audited() if (name, action) == (user.name, "error_rows.view")]
 
     assert "杭州" not in run("checks/订单.json", *USUAL)[1]
     assert views() == []
-    assert "杭州" in run("checks/订单.json", *USUAL, "--show-rows", "1")[1]
+    assert "杭州" in run("checks/订单.json", *USUAL, "--show-rows", "2")[1]
     assert [subject.partition(": ")[2] for subject in views()] == ["t in lake"]
+    assert {b"Kyoto" in file.read_bytes() for file in dq.folder.glob(".dq/*.db*")} == {False}
+
+
+def test_only_files_of_sets_are_sent_along(user, tmp_path):
+    (tmp_path / "dq.yaml").write_text("datasources: {shop: {password: secret}}")
+    (tmp_path / "nosy.json").write_text(json.dumps(SUITE | {"include": ["dq.yaml", "shared/sets.yaml"]}))
+    sent = files_to_send("nosy.json")["files_of_sets"]
+    assert [file["label"] for file in sent.values()] == ["shared/sets.yaml", "shared/more.yaml"]
+
+
+def test_the_server_opens_no_file_that_a_suite_includes(user, tmp_path):
+    call = files_to_send(str(tmp_path / "team/a.json")) | {"files_of_sets": {}}
+    id = user.ask("POST", "/api/remote-runs", {"call": call})["id"]
+    assert "this is no YAML or JSON file of sets" in eventually(lambda: user.ask("GET", f"/api/runs/{id}")["error"])
 
 
 def test_a_waiver_holds_for_the_file_wherever_it_runs(dq, run, tmp_path):
@@ -94,7 +116,7 @@ def test_a_waiver_holds_for_the_file_wherever_it_runs(dq, run, tmp_path):
 @pytest.mark.parametrize(
     "arguments, token, words",
     [
-        ("including.json", None, "list the file under `include` in the server's dq.yaml"),
+        ("including.json", None, "this is no YAML or JSON file of sets"),
         ("stuck.json", None, "stuck"),
         ("dq.yaml", None, "there are no checks here"),
         ("checks", "wrong", "send a valid token"),
