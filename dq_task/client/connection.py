@@ -100,9 +100,11 @@ class RemoteServer:
             raise UnreadableError(f"{self.url} redirects, and the token is not sent on: give the final address")
         if isinstance(answer, dict) and list(answer) == ["error"] and status not in _GATEWAY_FAULTS:
             raise RefusedError(status, str(answer["error"]))
-        is_passing = status in _GATEWAY_FAULTS
-        words = "the server or a proxy before it is failing" if is_passing else "this is not the answer of a dq server"
-        raise (NoAnswerError if is_passing else UnreadableError)(f"{self.url} answered with HTTP {status}: {words}")
+        start = f"{self.url} answered with HTTP {status}"
+        if status in _GATEWAY_FAULTS or status in (429, 500):  # a bare 500 ends a wait when the server shuts down
+            raise NoAnswerError(f"{start}: the server or a proxy before it is failing")
+        words = "a proxy finds the request too large" if status == 413 else "this is not the answer of a dq server"
+        raise UnreadableError(f"{start}: {words}")
 
 
 def _token(file: str | None) -> str:
