@@ -16,6 +16,15 @@ _SECOND = timedelta(seconds=1)
 _RELATIVE_DAY = re.compile(r"(?:L(?:-(?P<back>\d+))?|(?P<day>\d+)(?=W))(?P<weekday>W)?")
 _LAST_YEAR = 9900  # the search for another match must stay within Python's dates
 _SATURDAY, _SUNDAY = 5, 6
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 
 
 class Cron:
@@ -24,7 +33,7 @@ class Cron:
     """
 
     def __init__(self, text: str) -> None:
-        fields = text.upper().split()
+        fields = _NICKNAMES.get(text.strip().lower(), text).upper().split()
         self._years, self._relative_day = [], None
         try:
             if len(fields) == 5 and "?" not in fields:

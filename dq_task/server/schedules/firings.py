@@ -48,6 +48,11 @@ def record_firing(
         )
 
 
+def has_fired(connection: Connection, schedule_id: int, time: datetime) -> bool:
+    """A time comes again if the schedule is changed on a server whose clock is behind."""
+    return connection.execute(newest_first(schedule_id).where(firings.c.fire_time == stamp(time))).first() is not None
+
+
 def trouble_notice(schedule: Row[Any], time: datetime, outcome: FiringOutcome, reason: Phrase) -> Notice:
     due = spelled(time, schedule.time_zone)
     news = Phrase("has no result", "没有结果") if outcome == "no_result" else Phrase("did not start", "未能启动")

@@ -16,7 +16,7 @@ from dq_task.server.running.orders import Order, RunOptions
 from dq_task.server.running.runs import Runs
 from dq_task.server.schedules.deadlines import DEADLINES
 from dq_task.server.schedules.definitions import SCHEDULES, Kind, Schedule, schedule_of
-from dq_task.server.schedules.firings import FiringOutcome, record_firing, trouble_notice
+from dq_task.server.schedules.firings import FiringOutcome, has_fired, record_firing, trouble_notice
 from dq_task.server.schedules.lateness import judge
 from dq_task.server.schedules.notices import post, send_notices
 from dq_task.server.schedules.outcomes import follow_runs
@@ -71,6 +71,8 @@ class Scheduler:
         def start(connection: Connection) -> bool:
             if not claim(connection, next_at):
                 return False
+            if has_fired(connection, row.id, time):
+                return True
             if not (owner := principal_of(connection, row.user_id)):
                 raise ForbiddenError(f"its owner {row.owner} is disabled", f"其所有者 {row.owner} 已被停用")
             id = self._starters[row.kind][0](
@@ -103,7 +105,7 @@ class Scheduler:
         self, row: Row[Any], time: datetime, outcome: FiringOutcome, reason: Phrase, claim: Callable[[Connection], bool]
     ) -> bool:
         def report(connection: Connection) -> bool:
-            if is_claimed := claim(connection):
+            if (is_claimed := claim(connection)) and not has_fired(connection, row.id, time):
                 record_firing(connection, row.id, time, outcome, reason=reason)
                 post(connection, trouble_notice(row, time, outcome, reason))
             return is_claimed

@@ -1,5 +1,6 @@
 """What schedules and deadlines share: a cron in a time zone, between a start and an end."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +23,9 @@ from dq_task.store.server_tables.schedules import CRON_LENGTH
 MOST_CAUGHT_UP = 60
 
 CronText = Annotated[str, Field(max_length=CRON_LENGTH, description="`30 2 * * *`, or Quartz's `0 30 2 * * ?`")]
-ZoneName = Annotated[str, Field(max_length=64, description="By default that of dq.yaml")]
+ZoneName = Annotated[
+    str, Field(max_length=64, description="Of the cron; by default that of dq.yaml. Placeholders stay in dq.yaml's")
+]
 
 
 class TimetableForm(Form):
@@ -90,4 +93,6 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except KeyError, ValueError, OSError:
-        raise InputError(f"{name} is not a time zone.{nearest(name, sorted(available_timezones()))}") from None
+        is_offset = re.search(r"[+-]\d", name)  # its nearest name would be another offset
+        hint = " Name a place, such as Asia/Shanghai." if is_offset else nearest(name, sorted(available_timezones()))
+        raise InputError(f"{name} is not a time zone.{hint}") from None

@@ -20,6 +20,9 @@ def firings(cron, after, count, zone="UTC", form="%Y-%m-%d"):
     [
         ("0 0 * * 1", ["2024-06-03", "2024-06-10"]),  # Monday
         ("0 0 0 ? * 1", ["2024-06-02", "2024-06-09"]),  # Sunday
+        ("@daily", ["2024-06-01", "2024-06-02"]),
+        ("@weekly", ["2024-06-02", "2024-06-09"]),
+        ("@monthly", ["2024-06-01", "2024-07-01"]),
         ("0 0 * * 7", ["2024-06-02", "2024-06-09"]),
         ("0 0 0 ? * 7", ["2024-06-01", "2024-06-08"]),
         ("0 0 0 ? * L", ["2024-06-01", "2024-06-08"]),
@@ -72,7 +75,7 @@ def test_clock_changes(cron, after, times):
     "cron, words",
     [
         ("", "with the second first"),
-        ("@daily", "with the second first"),
+        ("@reboot", "with the second first"),
         ("0 2 * * ?", "with the second first"),
         ("0 0 2 * * *", "needs ? as either"),
         ("0 0 2 ? * 0", "day of the week, which runs from 1 to 7"),

@@ -9,6 +9,14 @@ from dq_task.server.schedules.timetables import MOST_CAUGHT_UP
 from dq_task.server.values import stamp
 from tests.support.schedules import FAR_OFF, SUITE, all_of, eventually, save, schedule, soon
 
+MISHAPS = {
+    "disabled": "is disabled",
+    "no grant": "there is no",
+    "deleted": "there is no",
+    "wrong input": "filter",
+    "queue full": "runs waiting",
+}
+
 
 def in_store(dq, sql, *rows):
     (file,) = (each for each in dq.folder.glob(".dq/*.db") if each.name != "alerts.db")
@@ -59,6 +67,7 @@ def test_only_the_owner_and_admins_see_and_change_it(dq):
         ({"cron": "0 0 25 * * ?"}, "'25' does not fit the hour"),
         ({"cron": "0 0 0 1 1 ? 2020"}, "would never fire"),
         ({"time_zone": "Asia/Shanghia"}, "Asia/Shanghai"),
+        ({"time_zone": "GMT+8"}, "Name a place"),
         ({"time_zone": "../x"}, "is not a time zone"),
         ({"starts_at": "2030-01-02T00:00:00", "ends_at": "2030-01-01T00:00:00"}, "before starts_at"),
         ({"starts_at": "0001-01-01T00:00:00+14:00"}, "out of range"),
@@ -83,8 +92,7 @@ def test_a_preview_keeps_between_the_start_and_the_end(dq):
     assert dq.user().ask("POST", "/api/schedules/preview", form) == [f"2100-01-0{n}T02:30:00+08:00" for n in (1, 2)]
 
 
-@pytest.mark.parametrize("mishap", ["disabled", "no grant", "deleted", "wrong input", "queue full"])
-def test_a_firing_that_cannot_start_shows_and_alerts(dq, hook, mishap):
+def doomed_schedule(dq, mishap):
     user = dq.user("lake")
     saved = save(user, SUITE | {"filter": "id = ${n}"}, parameters={"n": "1"})
     path = schedule(user, saved, name=mishap, parameters={"n": "((" if mishap == "wrong input" else "1"})
@@ -98,15 +106,39 @@ def test_a_firing_that_cannot_start_shows_and_alerts(dq, hook, mishap):
         )
         in_store(dq, waiting, *[(user.id, "queued", '{"busy": 0}')] * MOST_WAITING_FOR_A_USER)
     soon(dq.admin, path)
+    return path
 
-    trouble = eventually(lambda: dq.admin.ask("GET", path)["last_trouble"])
+
+@pytest.fixture(scope="module")
+def doomed(dq):
+    """All at once, so that they share the wait."""
+    return {mishap: doomed_schedule(dq, mishap) for mishap in MISHAPS}
+
+
+@pytest.mark.parametrize("mishap, words", MISHAPS.items())
+def test_a_firing_that_cannot_start_shows_and_alerts(dq, hook, doomed, mishap, words):
+    trouble = eventually(lambda: dq.admin.ask("GET", doomed[mishap])["last_trouble"])
     (alert,) = eventually(lambda: alerts_about(hook, mishap))
 
-    words = {"disabled": "is disabled", "wrong input": "filter", "queue full": "runs waiting"}.get(
-        mishap, "there is no"
-    )
     assert (trouble["outcome"], words in trouble["reason"], words in alert["text"]) == ("not_started", True, True)
     assert alert["title"] == f"[dq error] {mishap}: a scheduled run did not start"
+
+
+def test_a_time_that_comes_again_neither_fires_twice_nor_stops_the_schedule(dq):
+    """As after an edit on a server whose clock is behind."""
+    path = schedule(dq.admin, save(dq.admin), "0 0 0 1 1 ? 2020,2100", name="again")
+    past = datetime.fromisoformat("2020-01-01T00:00:00Z")
+    for _ in range(2):
+        in_store(dq, "UPDATE dq_schedule SET next_at = ? WHERE name = 'again'", (stamp(past),))
+        eventually(lambda: dq.admin.ask("GET", path)["next_at"].startswith("2100"))
+    assert [firing["outcome"] for firing in all_of(dq.admin, f"{path}/firings")] == ["started"]
+
+
+def test_nothing_is_caught_up_for_a_pause(dq):
+    path = schedule(dq.admin, save(dq.admin), "@yearly", name="paused", is_enabled=False)
+    in_store(dq, "UPDATE dq_schedule SET created_at = 0, changed_at = 0 WHERE name = 'paused'", ())
+    resumed = dq.admin.ask("PATCH", path, {"is_enabled": True, "starts_at": "1970-01-01T00:00:00"})
+    assert resumed["next_at"] > resumed["changed_at"] > resumed["created_at"]
 
 
 def test_missed_firings_are_caught_up_to_a_bound_and_the_rest_is_reported(dq, hook):

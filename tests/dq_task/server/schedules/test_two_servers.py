@@ -31,6 +31,7 @@ def test_each_firing_runs_once_across_kills(kind, request, tmp_path, webhook):
         second.process.kill()
     with start_server(tmp_path, workers=1) as third:
         let_fire(third, 2)
+        eventually(lambda: 0 in [run["exit_status"] for run in all_of(third.admin, "/api/runs")])
         id = third.admin.ask("PATCH", path, {"is_enabled": False})["id"]
         firings = all_of(third.admin, f"{path}/firings")
         runs = all_of(third.admin, "/api/runs", origin=f"schedule:{id}")
@@ -38,5 +39,4 @@ def test_each_firing_runs_once_across_kills(kind, request, tmp_path, webhook):
     times = [datetime.fromisoformat(firing["time"]) for firing in firings]
     assert {later - earlier for later, earlier in pairwise(times)} == {timedelta(seconds=1)}
     assert [firing["started_id"] for firing in firings] == [run["id"] for run in runs]
-    assert 0 in [run["exit_status"] for run in runs]
     assert [message["title"] for message in webhook.messages] == ["[dq error] never: has not run in time"]
