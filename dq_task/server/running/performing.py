@@ -68,7 +68,7 @@ class _Host:
 
     def admit(self, attempts: Sequence[Attempt]) -> None:
         for who in self.answerable:
-            guard.admit(who, attempts)
+            guard.admit(who, attempts, self.store)
         self.attempts += attempts
         if not self.is_trial and not line.ask((attempts[0].file.name, _needs(attempts))):
             raise _NoRoomError
