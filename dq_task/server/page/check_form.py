@@ -18,7 +18,7 @@ from dq_task.server.page.drafts.draft import KEY, Draft
 from dq_task.server.page.drafts.fitting import fitted
 from dq_task.server.page.drafts.read_back import read_back
 from dq_task.server.page.drafts.reading import Reading, read_draft
-from dq_task.server.page.drafts.writing import FILL_IN, written
+from dq_task.server.page.drafts.writing import written
 from dq_task.server.page.links import link
 from dq_task.server.page.visit import TheVisit, Visit
 from dq_task.server.running.orders import Order, RunOptions
@@ -69,7 +69,7 @@ def submitted(visit: Visit, runs: Runs, old: SavedCheck | None) -> Response:
     if intent == "yaml":
         visit.form = FormData(_typed(visit) | {"document": written(_draft(visit)).text})
     elif "document" in visit.form:
-        visit.complaints = {} if text.strip() else {"document": FILL_IN}
+        visit.complaints = {} if text.strip() else {"document": terms.FILL_IN}
     else:
         reading = _reading(visit, _draft(visit))
         text, name, visit.complaints = reading.text, name or _usual_name(reading), reading.complaints

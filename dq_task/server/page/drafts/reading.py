@@ -14,8 +14,8 @@ from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.page.complaints import WHOLE_FORM
 from dq_task.server.page.drafts.draft import FIXED, KEY, Draft
-from dq_task.server.page.drafts.terms import LABELS
-from dq_task.server.page.drafts.writing import FILL_IN, written
+from dq_task.server.page.drafts.terms import FILL_IN, LABELS
+from dq_task.server.page.drafts.writing import written
 from dq_task.server.refusals import RefusalError
 from dq_task.server.site import Site
 from dq_task.text import Phrase

@@ -4,6 +4,8 @@ from dq_task.server.catalogue.rules import RuleField
 from dq_task.server.page.drafts.draft import FIXED, UNUSUAL
 from dq_task.text import Phrase
 
+FILL_IN = Phrase("Fill this in", "请填写此项")
+
 METHODS = {
     "actual": Phrase("Actual", "实际值"),
     "share": Phrase("Share of the rows, in %", "占总行数的比例（%）"),

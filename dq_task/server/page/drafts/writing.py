@@ -11,13 +11,12 @@ from dq_task.inputs.yaml_values import parse_yaml
 from dq_task.profiling.quoting import Bare, yaml_value
 from dq_task.rules.fields import Numeral
 from dq_task.server.page.drafts.draft import DEFAULTS, FIXED, KEY, UNUSUAL, Draft
+from dq_task.server.page.drafts.terms import FILL_IN
 from dq_task.text import Phrase
-
-FILL_IN = Phrase("Fill this in", "请填写此项")
 
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _PLAIN_CONDITION = re.compile(r"[a-z(][\w ()/<>=!.%-]*[\w%]")
-_BRACKETS = {"columns": "[{}]", "list": "[{}]", "mapping": "{{{}}}"}
+_SEVERAL = ("columns", "list", "mapping")
 _NOT_A_LIST = Phrase(
     "Put commas between the values, and quotes around one that holds any of , : # [ ] { }",
     "请用英文逗号分隔；含有 , : # [ ] { } 的值要加引号",
@@ -78,10 +77,12 @@ def _judgement(draft: Draft, complaints: dict[str, Phrase]) -> dict[str, Any]:
 
 
 def _value(text: str, kind: str) -> Any:
-    if (kind in _BRACKETS and text.startswith(("[", "{"))) or (kind == "number" and text.startswith("{")):
+    if (kind in _SEVERAL and text.startswith(("[", "{"))) or (kind == "number" and text.startswith("{")):
         return parse_yaml(text)[0]
-    if kind in _BRACKETS:
-        return parse_yaml(_BRACKETS["list" if ":" not in text else kind].format(text))[0]
+    if kind in _SEVERAL:
+        items = parse_yaml(f"[{text}]")[0]
+        are_pairs = isinstance(items, list) and all(isinstance(item, dict) for item in items)
+        return parse_yaml(f"{{{text}}}")[0] if are_pairs else items
     if kind == "boolean" and text in ("true", "false"):
         return text == "true"
     return Numeral(text) if _NUMERAL.fullmatch(text) and kind not in ("column", "pattern") else text

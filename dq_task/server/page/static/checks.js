@@ -35,13 +35,15 @@ function putInPlace(fresh) {
   }
 }
 
-form?.addEventListener("input", ({ target }) => {
-  const isList = target.matches("select");
+function redrawSoon(isList) {
   needsLists ||= isList;
   newest?.abort(); // its answer would undo what was just typed
   clearTimeout(pause);
   pause = setTimeout(redraw, isList ? 0 : PAUSE_MILLISECONDS);
-});
+}
+
+form?.addEventListener("input", ({ target }) => redrawSoon(target.matches("select")));
+form?.addEventListener("change", ({ target }) => target.matches("input[name$=table]") && redrawSoon(true));
 
 document.addEventListener("input", ({ target }) => {
   target.removeAttribute("aria-invalid");

@@ -152,8 +152,8 @@ def test_nothing_is_shown_or_saved_beyond_the_grants(dq, user):
 @pytest.mark.parametrize("text", [MARKUP, "\0", "[{", "${x}", "9" * 5000, "a\n- b: c"])
 def test_odd_text_in_any_field_is_refused_and_stays_text(user, text):
     visitor = Visitor(user)
-    names = ["name", "database", "table", "filter", "method", "operator", "threshold", "expected", "alerts", "parameters", "time", "key.values"]
-    odd = dict.fromkeys(names, text) | {"datasource": "shop", "rule": "one_of", "key.column": text}
+    names = "name database table filter method operator threshold expected alerts parameters time key.values"
+    odd = dict.fromkeys(names.split(), text) | {"datasource": "shop", "rule": "one_of", "key.column": text}
     assert visitor.submit("/checks/new", intent="save", **odd).status_code == 422
     assert visitor.submit("/schedules/new", cron=text, time_zone=text, target_id=text).status_code == 422
 
