@@ -32,9 +32,13 @@ class Form(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _hold_only_text(cls, values: Any) -> Any:
-        if _is_unstorable(values):
-            raise ValueError("text may hold neither NUL nor half a character")
-        return values
+        return storable(values)
+
+
+def storable(value: Any) -> Any:
+    if _is_unstorable(value):
+        raise ValueError("text may hold neither NUL nor half a character")
+    return value
 
 
 def _is_unstorable(value: Any, depth: int = 0) -> bool:

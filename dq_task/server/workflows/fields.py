@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from pydantic.alias_generators import to_camel
 
 from dq_task.inputs.documents import json_value, parse_json
-from dq_task.server.values import Form
+from dq_task.server.values import Form, storable
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
@@ -28,7 +28,7 @@ class Fields(Form):
 
 
 def from_json(value: Any) -> Any:
-    return json_value(parse_json(value)) if isinstance(value, str) else value
+    return storable(json_value(parse_json(value))) if isinstance(value, str) else value
 
 
 def local_time(text: Any) -> datetime:
