@@ -60,7 +60,7 @@ class Call:
         return int(text)
 
     def time(self, time: datetime | None) -> str | None:
-        return time and time.astimezone(self.zone).strftime(TIME_FORMAT)
+        return time.astimezone(self.zone).strftime(TIME_FORMAT) if time else None
 
 
 Handler = Callable[[Call], object]

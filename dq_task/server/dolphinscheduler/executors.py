@@ -52,7 +52,7 @@ def read_instance(call: Call) -> Json:
     instance = instances.read_instance(*call.in_project, call.number("id"))
     plan, project = instance.plan, instance.project
     identity = {"code": instance.workflow_code, "version": plan.version, "projectCode": project.code}
-    nodes = [planned_node_json(node, project) for node in plan.graph.nodes]
+    nodes = [planned_node_json(node, plan.graph.versions[node.code], project) for node in plan.graph.nodes]
     dag = dag_json(settings_json(plan.settings) | identity, nodes, plan.graph.upstream)
     return _instance(call, instance) | {"dagData": dag}
 
@@ -72,11 +72,13 @@ def list_tasks(call: Call) -> Json:
 
 @router.call("GET", "/log/detail", 10103)
 def read_log(call: Call) -> Json:
+    """Clients count lines by their CRLF, and expect the first part to begin with a heading."""
     part = call.read(_LogPart)
     lines = tasks.read_log(call.site, call.server.runs, call.who, part.task_instance_id)
-    text = [f"{call.time(line.time)} {each}\n" for line in lines for each in line.text.splitlines()]
+    text = [f"{call.time(line.time)} {each}\r\n" for line in lines for each in line.text.splitlines()]
     shown = text[part.skip_line_num :][: part.limit]
-    return {"lineNum": len(shown), "message": "".join(shown)}
+    heading = "" if part.skip_line_num else f"[LOG-PATH]: task instance {part.task_instance_id}\n"
+    return {"lineNum": len(shown), "message": heading + "".join(shown)}
 
 
 def _instance(call: Call, instance: Instance) -> Json:

@@ -63,8 +63,8 @@ def saved_dag_json(call: Call, workflow: Workflow, nodes: list[SavedNode]) -> Js
     return dag_json(workflow_json(call, workflow), [node_json(call, each) for each in nodes], upstream)
 
 
-def planned_node_json(node: Node, project: Project) -> Json:
-    return node.model_dump(by_alias=True) | {"projectCode": project.code, "version": 0}
+def planned_node_json(node: Node, version: int, project: Project) -> Json:
+    return node.model_dump(by_alias=True) | {"projectCode": project.code, "version": version}
 
 
 def schedule_json(call: Call, workflow: Workflow) -> Json | None:

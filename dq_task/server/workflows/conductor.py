@@ -72,7 +72,7 @@ class Conductor:
             in_background(partial(tell_of_success, self._site, step.good_news))
 
 
-def _in_turn(unfinished: Sequence[Row[Any]]) -> list[int]:
+def _in_turn(unfinished: Sequence[Row[Any, Any, Any]]) -> list[int]:
     """Those that have begun, and the oldest of each lane in which none has."""
     begun = [row for row in unfinished if row.state != State.WAITING_ITS_TURN]
     busy = {row.lane for row in begun}

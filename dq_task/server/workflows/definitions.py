@@ -145,7 +145,8 @@ def delete_workflow(site: Site, who: Principal, project_code: int, code: int) ->
 def _code_of(connection: Connection, project: Project, name: str) -> int | None:
     """In any letter case, as MySQL would, so that all stores agree."""
     is_named = func.lower(workflows.c.name) == func.lower(name)
-    return connection.scalar(select(workflows.c.id).where(workflows.c.project_id == project.code, is_named))
+    code: int | None = connection.scalar(select(workflows.c.id).where(workflows.c.project_id == project.code, is_named))
+    return code
 
 
 def _refuse_taken(connection: Connection, project: Project, name: str, own_code: int = 0) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
@@ -103,6 +103,8 @@ class Graph:
     nodes: list[Node]
     upstream: dict[int, list[int]]
     """For each node's code, the codes of those just before it."""
+    versions: dict[int, int] = field(default_factory=dict)
+    """Of nodes that were read from the store."""
 
     @classmethod
     def of(cls, nodes: list[Node], relations: Collection[Relation]) -> Graph:
@@ -148,4 +150,4 @@ class Graph:
             elif reach == "TASK_POST" and chosen.intersection(self.upstream[node.code]):
                 chosen.add(node.code)
         nodes = [node if node.code in chosen else node.model_copy(update={"flag": "NO"}) for node in self.nodes]
-        return Graph(nodes, self.upstream)
+        return replace(self, nodes=nodes)

@@ -83,7 +83,8 @@ def nodes_of(connection: Connection, workflow: Workflow) -> list[SavedNode]:
 
 def graph_of(connection: Connection, workflow: Workflow) -> Graph:
     saved = nodes_of(connection, workflow)
-    return Graph([each.node for each in saved], {each.node.code: each.upstream for each in saved})
+    upstream = {each.node.code: each.upstream for each in saved}
+    return Graph([each.node for each in saved], upstream, {each.node.code: each.version for each in saved})
 
 
 def save_graph(connection: Connection, workflow: Workflow, graph: Graph) -> None:

@@ -76,10 +76,12 @@ def create_schedule(site: Site, who: Principal, project_code: int, code: int, fo
 
     def create(connection: Connection) -> Workflow:
         workflow = workflow_in(connection, locked_project(connection, who, project_code), code)
-        settings = form.for_scheduler(config, {}) | {"kind": "workflow", "target_id": code, "is_enabled": False}
+        settings = ScheduleForm(
+            name=workflow.name, kind="workflow", target_id=code, is_enabled=False, **form.for_scheduler(config, {})
+        )
         if workflow.schedule:
             raise CodedError(Status.HAS_SCHEDULE, f"{workflow.name} has a schedule", f"{workflow.name} 已有定时任务")
-        schedule = definitions.add_schedule(connection, who, config, ScheduleForm(name=workflow.name, **settings))
+        schedule = definitions.add_schedule(connection, who, config, settings)
         return replace(workflow, schedule=schedule)
 
     return site.transact(create)
