@@ -1,7 +1,7 @@
 """Runs. That of `/run` has an HTTP status which follows its exit status, so a scheduler's HTTP node can be the gate."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -50,12 +50,22 @@ async def _order(
 TheOrder = Annotated[Order, Depends(_order)]
 
 
+async def _unless_hung_up[T](request: Request, wait: Coroutine[Any, Any, T]) -> T:
+    """A caller who has gone must not count as told. Once the body is read, nothing but a hang-up is received."""
+    waiting, hang_up = asyncio.ensure_future(wait), asyncio.ensure_future(request.receive())
+    hang_up.add_done_callback(lambda _: waiting.cancel())
+    try:
+        return await waiting
+    finally:
+        hang_up.cancel()
+
+
 @router.post("/run", openapi_extra=_BODY, responses=_VERDICTS)
-async def run_and_wait(runs: TheRuns, who: Caller, order: TheOrder) -> Response:
+async def run_and_wait(request: Request, runs: TheRuns, who: Caller, order: TheOrder) -> Response:
     """Run the suite, task form or Datavines job in the body, and answer as `dq run --format json` does."""
     run = await to_thread.run_sync(runs.submit, who, order)
     try:
-        answer = await runs.answered(who, run.id)
+        answer = await _unless_hung_up(request, runs.answered(who, run.id))
     except asyncio.CancelledError:  # uvicorn would answer with a bare 500
         answer = Answer.failure(f"the server was shut down before run {run.id} ended")
     return Response(answer.json, answer.http_status, {QUEUED_RUN_HEADER: str(run.id)}, "application/json")

@@ -35,6 +35,7 @@ LATEST = RECORDED.join(
 _IS_GONE_FROM_ITS_FILE = exists().where(
     _later_run.c.source == runs.c.source,
     _later_run.c.name == runs.c.name,  # a scheduler may write every task to the same path
+    _later_run.c.time_zone == runs.c.time_zone,
     _later_run.c.business_time >= runs.c.business_time,
     _later_run.c.sequence_number > runs.c.sequence_number,
     _later_run.c.kind == RunKind.WHOLE.value,

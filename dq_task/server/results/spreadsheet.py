@@ -10,7 +10,11 @@ _ROWS_AT_ONCE = 1000
 
 _is_number = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?").fullmatch
 # Spreadsheets skip some blanks and controls, and Chinese and Japanese ones also take the full-width signs.
-_could_be_formula = re.compile(r"[\t\r\n]|[\s\x00-\x1f\u200b\ufeff]*[-+=@\uff0d\uff0b\uff1d\uff20]").match
+_SIGN = r"[-+=@\uff0d\uff0b\uff1d\uff20]"
+_SKIPPED = r"[\s\x00-\x1f\u200b\ufeff]"
+# One that separates by semicolons or tabs, as Excel does in much of Europe, ignores our quotes and finds more cells.
+_BREAK = r"[;\t\r\n]"
+_FORMULA_START = re.compile(rf'^(?=[\t\r\n]|{_SKIPPED}*{_SIGN})|(?<={_BREAK})(?=(?:"|(?!{_BREAK}){_SKIPPED})*{_SIGN})')
 
 
 def safe_csv(rows: Iterable[Values]) -> Iterator[bytes]:
@@ -23,4 +27,4 @@ def safe_csv(rows: Iterable[Values]) -> Iterator[bytes]:
 def _cell(value: str | None) -> str:
     if value is None or _is_number(value):
         return value or ""
-    return '"' + "'" * bool(_could_be_formula(value)) + value.replace('"', '""') + '"'
+    return '"' + _FORMULA_START.sub("'", value).replace('"', '""') + '"'

@@ -1,8 +1,9 @@
 """Adds runs to the summaries. The outcome is the same in whatever order and batches they come."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import date
+from datetime import UTC, date, datetime, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Table, select
 
@@ -31,15 +32,16 @@ def add_to_summaries(connection: Connection, run_ids: Collection[str]) -> None:
     _add_area_sets(connection, new)
     _extend_strands(connection, new)
 
-    times = select(_ours.check_key, _ours.business_time).where(is_new).distinct().subquery()
+    standing = select(standings.c.check_key, standings.c.business_time)
+    standing = standing.where(standings.c.check_key.in_({row.check_key for row in new}))
+    times = select(_ours.check_key, _ours.business_time).where(is_new).union(standing).subquery()
     is_rival = (_ours.check_key == times.c.check_key) & (_ours.business_time == times.c.business_time)
     query = select(*_FACTS, _ours.scope, _ours.dimension, _ours.run_id, _ours.check_number, runs.c.is_summed)
+    query = query.add_columns(runs.c.time_zone, runs.c.finished_at)
     query = query.select_from(times.join(results, is_rival).join(runs)).where(~_ours.is_seed)
-    rivals = connection.execute(query).all()
-    before = _unsuperseded(row for row in rivals if row.is_summed)
-    after = _unsuperseded(row for row in rivals if row.is_summed or row.run_id in run_ids)
-    _change_tallies(connection, before, after)
-    _advance_standings(connection, after)
+    rivals = [row for row in connection.execute(query) if row.is_summed or row.run_id in run_ids]
+    _change_tallies(connection, _unsuperseded(row for row in rivals if row.is_summed), _unsuperseded(rivals))
+    _advance_standings(connection, rivals)
 
 
 def _unsuperseded(rows: Iterable[AnyRow]) -> list[AnyRow]:
@@ -86,18 +88,29 @@ def _change_tallies(connection: Connection, before: list[AnyRow], after: list[An
     _replace(connection, tallies, found)
 
 
-def _advance_standings(connection: Connection, unsuperseded: list[AnyRow]) -> None:
+def _advance_standings(connection: Connection, verdicts: list[AnyRow]) -> None:
     """Where several results of a check stand at one business time, one that fails is not hidden."""
-    ranked = sorted(unsuperseded, key=lambda row: (row.business_time, row.outcome in FAILING, row.recency))
+    ranks = {(row.check_key, row.business_time): rank for rank, row in enumerate(sorted(verdicts, key=_lateness))}
+    ranked = sorted(
+        _unsuperseded(verdicts),
+        key=lambda row: (ranks[row.check_key, row.business_time], row.outcome in FAILING, row.recency),
+    )
     latest = {row.check_key: row for row in ranked}
-    known = _read(connection, standings, latest)
     advanced = {
         key: {name: value for name, value in row._asdict().items() if name in standings.c}
         | {"is_failing": row.outcome in FAILING}
         for key, row in latest.items()
-        if key not in known or known[key]["business_time"] <= row.business_time
     }
     _replace(connection, standings, advanced)
+
+
+def _lateness(row: AnyRow) -> tuple[datetime, int]:
+    """No later than its recording, or one run with a mistyped year would hide every failure until then."""
+    try:
+        zone: tzinfo = ZoneInfo(row.time_zone)
+    except KeyError, ValueError, OSError:  # the run's machine knew more zones
+        zone = UTC
+    return min(row.business_time.replace(tzinfo=zone), row.finished_at.replace(tzinfo=UTC)), row.recency
 
 
 def _read(connection: Connection, table: Table, keys: Iterable[str]) -> _Summaries:

@@ -2,28 +2,30 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
 from threading import Lock, Thread
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from dq_task.crashes import describe_crash
 from dq_task.server.running import queue
 from dq_task.server.running.assigning import assignment_of
-from dq_task.server.running.jobs import Job
+from dq_task.server.running.jobs import Job, Waiters
 from dq_task.server.running.orders import Order
 from dq_task.server.running.performing import answer_to, perform
 from dq_task.server.running.queue import Claim, Needs, Turns
 from dq_task.server.running.states import Answer, Run, RunState
+from dq_task.server.running.unheard import alert_if_unheard
 from dq_task.server.running.worker import UnwantedError, Worker
 from dq_task.server.site import Site
 from dq_task.store.errors import StoreError
 from dq_task.text import digest
 
-_SECONDS_TO_RETRY_THE_STORE = 10
+_SECONDS_BETWEEN_TRIES = 0.5
+_TRIES_WHILE_THE_STORE_WORKS = 3
 _MOST_REMEMBERED = 10_000
 
 logger = logging.getLogger("dq_task")
@@ -41,6 +43,7 @@ class Crew:
     ) -> None:
         self.size, self.turns = size, Turns(site)
         self.jobs: dict[int, Job] = {}
+        self.waiters = Waiters()
         self._site, self._wake, self._announce = site, wake, announce
         self._hands = [_Hand() for _ in range(size)]
         self._idle: list[_Hand] = []
@@ -82,6 +85,15 @@ class Crew:
         """It only reads while there is nothing to start."""
         while self._is_open and self._has_idle() and self._site.transact(queue.next_in_line):
             self.start_after(lambda _: None)
+
+    def mark_lost(self, which: ColumnElement[bool], why: str) -> Sequence[Run]:
+        def mark(connection: Connection) -> Sequence[Run]:
+            runs = queue.mark_lost(connection, which, why)
+            for run in runs:
+                alert_if_unheard(connection, run, self.waiters.ids())
+            return runs
+
+        return self.turns.take(mark)
 
     def _has_idle(self) -> bool:
         with self._lock:
@@ -133,6 +145,7 @@ class Crew:
             return None
         answer = replace(answer, rendering=answer.rendering and self._site.vault.seal(answer.rendering))
         job.note(f"ended with exit status {answer.exit_status}")
+        job.has_ended = True
         run, claim = self._insisting(lambda connection: self._finish(connection, job, answer))
         self._drop(job)  # first, so that whoever sees it in hand is sure to be told
         if run:
@@ -162,16 +175,21 @@ class Crew:
     def _finish(self, connection: Connection, job: Job, answer: Answer) -> tuple[Run | None, Claim | None]:
         id, values = job.claim.id, queue.ended(RunState.FINISHED, answer) | job.news()
         run = queue.run_by_id(connection, id) if queue.change(connection, id, RunState.RUNNING, values) else None
-        if not run and answer.run_id:  # it was cancelled too late, and its result should still be found
+        if run:
+            alert_if_unheard(connection, run, self.waiters.ids())
+        elif answer.run_id:  # it was cancelled too late, and its result should still be found
             queue.change(connection, id, RunState.CANCELLED, {"run_id": answer.run_id})
         return run, queue.claim(connection, self._site.id) if self._is_open else None
 
     def _insisting[T](self, step: Callable[[Connection], T]) -> T:
-        deadline = time.monotonic() + _SECONDS_TO_RETRY_THE_STORE
-        while time.monotonic() < deadline:
+        """For as long as the store is away, when the worker can get no other run. But the step may be at fault."""
+        tries = 0
+        while self._is_open and tries < _TRIES_WHILE_THE_STORE_WORKS:
             with suppress(StoreError):
                 return self.turns.take(step)
-            time.sleep(0.5)
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+            with suppress(StoreError):
+                tries += self.turns.take(lambda _: 1)
         return self.turns.take(step)
 
 

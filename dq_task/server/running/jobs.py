@@ -24,6 +24,7 @@ class Job:
     started_at: int = field(default_factory=microseconds)
     name: str = ""
     is_wanted: bool = True
+    has_ended: bool = False
     lines: list[tuple[int, str]] = field(default_factory=list)
     _left_out: int = 0
 

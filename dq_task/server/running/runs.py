@@ -21,7 +21,7 @@ from dq_task.server.running import entries, queue, upkeep
 from dq_task.server.running.assigning import assignment_of
 from dq_task.server.running.crew import Crew
 from dq_task.server.running.errands import Errands
-from dq_task.server.running.jobs import Ending, Waiters
+from dq_task.server.running.jobs import Ending
 from dq_task.server.running.meters import Meters
 from dq_task.server.running.orders import Order
 from dq_task.server.running.performing import perform_trial
@@ -44,10 +44,10 @@ logger = logging.getLogger("dq_task")
 
 class Runs:
     def __init__(self, site: Site, workers: int) -> None:
-        self._site, self._errands, self._waiters = site, Errands(), Waiters()
+        self._site, self._errands = site, Errands()
         self._wake: Callable[[], None] = lambda: None
         self._crew = Crew(site, workers, self.wake, self._announce)
-        self._last_look = monotonic()
+        self._waiters, self._last_look = self._crew.waiters, monotonic()
         self.meters = Meters(site, self._crew)
         self._callbacks: list[Callable[[Run], object]] = [self.meters.count]
 
@@ -169,7 +169,8 @@ class Runs:
                     self._spread(run, answer)
             except StoreError as error:
                 if monotonic() - self._last_look > upkeep.LOST_AFTER_SECONDS:
-                    self._waiters.give_up(ids - self._crew.jobs.copy().keys(), error)
+                    at_work = {id for id, job in self._crew.jobs.copy().items() if not job.has_ended}
+                    self._waiters.give_up(ids - at_work, error)
                 raise
         self._last_look = monotonic()
 
@@ -197,4 +198,4 @@ class Runs:
         self._errands.close()
         own, why = queued_runs.c.server_id == self._site.id, "its server was shut down"
         with suppress(StoreError):  # they will fall silent
-            self._announce_lost(self._crew.turns.take(lambda connection: queue.mark_lost(connection, own, why)))
+            self._announce_lost(self._crew.mark_lost(own, why))

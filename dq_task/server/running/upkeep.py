@@ -47,7 +47,7 @@ class Pulse:
         if not has_silent or monotonic() - self._in_touch_since < _SECONDS_IN_TOUCH:
             return []
         why = f"its server was not heard from for {LOST_AFTER_SECONDS} seconds"
-        return self._crew.turns.take(lambda connection: queue.mark_lost(connection, is_silent, why))
+        return self._crew.mark_lost(is_silent, why)
 
 
 def prune(site: Site) -> None:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import forkserver
@@ -22,13 +23,20 @@ _SECONDS_TO_CLEAN_UP = 7
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([f"{__package__}.preload"])
 _STARTING = Lock()
+_hidden_variables: set[str] = set()
 
 
 def start_forking(config_file: Path) -> None:
     """The variables that dq.yaml names reach a worker through a pipe, so that `ps` and /proc do not show them."""
-    names: set[str] = set()
-    with suppress(OSError):
-        names = set(re.findall(r"\$\{env:([^}]+)", config_file.read_text(errors="replace"))) & os.environ.keys()
+    with _STARTING:
+        with suppress(OSError):
+            _hidden_variables.update(re.findall(r"\$\{env:([^}]+)", config_file.read_text(errors="replace")))
+        _ensure_forkserver()
+
+
+def _ensure_forkserver() -> None:
+    """One that has died would otherwise be replaced with the whole environment."""
+    names = _hidden_variables & os.environ.keys()
     try:
         for name in names:
             os.unsetenv(name)  # os.environ keeps it
@@ -36,6 +44,25 @@ def start_forking(config_file: Path) -> None:
     finally:
         for name in names:
             os.putenv(name, os.environ[name])
+
+
+def _fork_insisting() -> tuple[BaseProcess, Connection]:
+    """A forkserver that is dying answers nobody, and is replaced only once it is gone."""
+    deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
+    while time.monotonic() < deadline:
+        with suppress(OSError, EOFError):
+            return _fork()
+        time.sleep(_GLANCE_SECONDS)
+    return _fork()
+
+
+def _fork() -> tuple[BaseProcess, Connection]:
+    ours, theirs = _FORKS.Pipe()
+    process = _FORKS.Process(target=work, args=(theirs, dict(os.environ)), name="dq worker")
+    with theirs, _STARTING:
+        _ensure_forkserver()
+        process.start()
+    return process, ours
 
 
 class UnwantedError(Exception):
@@ -49,14 +76,11 @@ class Worker:
         self._current: tuple[BaseProcess, Connection] | None = None
 
     def start(self) -> Connection:
-        if self._current and wait([self._current[0].sentinel], 0):
+        # Words from an idle one are left over from its last run, and must not reach another user's log.
+        if self._current and wait([self._current[0].sentinel, self._current[1]], 0):
             self.dismiss()
         if not self._current:
-            ours, theirs = _FORKS.Pipe()
-            process = _FORKS.Process(target=work, args=(theirs, dict(os.environ)), name="dq worker")
-            with theirs, _STARTING:
-                process.start()
-            self._current = process, ours
+            self._current = _fork_insisting()
         return self._current[1]
 
     def call[T](

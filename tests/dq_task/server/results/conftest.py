@@ -24,10 +24,16 @@ class Lake:
         checks = [{"rule": "not_null", "column": "v"} | check for check in checks]
         return self.run_suite({"datasource": datasource, "checks": checks}, day, **options)
 
-    def run_suite(self, suite, day=1, **options):
+    def run_suite(self, suite, day=1, time=None, **options):
         file = self.folder / f"{self.table}.json"
         file.write_text(json.dumps({"table": self.table} | suite))
-        return dq_task.run(file, config=self.config, time=f"2024-03-{day:02} 09:00:00", **options)
+        return dq_task.run(file, config=self.config, time=time or f"2024-03-{day:02} 09:00:00", **options)
+
+    def configure(self, **settings):
+        """Whole or not at all, since the server may read it at any moment."""
+        draft = self.config.with_suffix(".draft")
+        draft.write_text(json.dumps(json.loads(self.config.read_text()) | settings))
+        draft.replace(self.config)
 
     def listed(self, client=None, **filters):
         return (client or self.dq.admin).ask("GET", "/api/results", **{"table": self.table} | filters)["items"]
@@ -56,6 +62,7 @@ def dq(request, tmp_path_factory):
 def lake(dq):
     """With a table of its own."""
     lake = Lake(dq)
-    config = lake.config.read_text()
+    original = lake.config.with_suffix(".original")
+    original.write_text(lake.config.read_text())
     yield lake
-    lake.config.write_text(config)
+    original.replace(lake.config)

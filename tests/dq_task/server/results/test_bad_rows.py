@@ -1,4 +1,3 @@
-import json
 import shutil
 from pathlib import Path
 
@@ -12,10 +11,6 @@ from tests.support.project import parts
 on_one_store = pytest.mark.parametrize("dq", ["sqlite"], indirect=True)
 
 
-def configure(lake, **settings):
-    lake.config.write_text(json.dumps(json.loads(lake.config.read_text()) | settings))
-
-
 def run_on(lake, text, **check):
     (lake.folder / f"data/{lake.table}.csv").write_text(text, encoding="utf-8")
     run = lake.run_suite({"datasource": "shop", "checks": [{"rule": "not_null", "column": "v"} | check]})
@@ -27,12 +22,15 @@ def run_on(lake, text, **check):
     [
         *(
             (text, f'"\'{text}"')
-            for text in ("=1+1", "+1", "-1+1", "-", "@A1", "\tx", "\rx", " \n=1", "\uff1d1", "-1\n")
+            for text in ("=1+1", "+1", "-1+1", "-", "@A1", "\tx", "\rx", "  =1", "\uff1d1", "-1\n")
         ),
         *((number, number) for number in ("-12", "-0.50", "-1.5e-7", "007")),
         (None, ""),
         ("", '""'),
         ('a",=1', '"a"",=1"'),
+        ("a;=1;b\t@c\r+d\r\n -e", "\"a;'=1;b\t'@c\r'+d\r\n' -e\""),
+        ('a;"=1', '"a;\'""=1"'),
+        ("a; b=1\nc-d", '"a; b=1\nc-d"'),
     ],
 )
 def test_no_cell_is_a_formula(value, cell):
@@ -59,7 +57,7 @@ def test_rows_are_paged_downloaded_and_audited(lake):
 def test_columns_that_are_sensitive_now_are_masked(lake):
     path, _ = run_on(lake, "v,Phone,mail,city\n,555,a@b,Oslo\n")
     run_on(lake, "v,Phone,mail,city\n1,555,a@b,Oslo\n", sensitive="mail")
-    configure(lake, datasources={"shop": {"path": "data", "sensitive": ["phone", "v"]}})
+    lake.configure(datasources={"shop": {"path": "data", "sensitive": ["phone", "v"]}})
 
     assert lake.dq.admin.ask("GET", path)["rows"] == [[None, MASK, MASK, "Oslo"]]
     assert "555" not in lake.dq.admin.get(f"{path}.csv").text
@@ -73,7 +71,7 @@ def test_both_sides_of_a_diff_are_masked(lake):
     path = f"/api/results/{lake.run_suite({'datasource': 'shop', 'checks': [diff]}).id}/1/rows.csv"
 
     assert lake.dq.admin.get(path).text.count("secret") == 2
-    configure(lake, datasources={"shop": {"path": "data"}, "finance": {"path": "data", "sensitive": ["phone"]}})
+    lake.configure(datasources={"shop": {"path": "data"}, "finance": {"path": "data", "sensitive": ["phone"]}})
     assert lake.dq.admin.get(path).text.count(MASK) == 2
 
 
@@ -97,7 +95,7 @@ def test_missing_rows_are_never_an_empty_or_short_table(lake):
 @pytest.mark.parametrize("kind", ["s3", "hdfs"])
 def test_rows_on_remote_storage(lake, kind, request):
     storage = request.getfixturevalue(kind)
-    configure(lake, error_rows=storage.new_url(), spark={"hadoop_conf_dir": str(storage.conf_dir)})
+    lake.configure(error_rows=storage.new_url(), spark={"hadoop_conf_dir": str(storage.conf_dir)})
     path, folder = run_on(lake, "id,v\n7,\n")
 
     assert lake.dq.admin.get(f"{path}.csv").content.decode() == '\ufeff"id","v"\r\n7,\r\n'

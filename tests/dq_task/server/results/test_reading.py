@@ -83,8 +83,7 @@ def test_history_ends_at_the_result_and_is_bounded(lake):
 
 def test_a_waiver_lets_the_check_through_until_it_is_ended(lake, webhook):
     run, user, other = lake.run(1, None), lake.dq.user("shop"), lake.dq.user("finance")
-    alerts = {"alerts": {"default": [{"type": "webhook", "url": webhook.url}]}}
-    lake.config.write_text(json.dumps(json.loads(lake.config.read_text()) | alerts))
+    lake.configure(alerts={"default": [{"type": "webhook", "url": webhook.url}]})
     path = f"/api/results/{run.id}/1/waiver"
     form = {"reason": "late load", "until": (datetime.now(UTC) + timedelta(hours=1)).isoformat()}
 

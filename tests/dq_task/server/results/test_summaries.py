@@ -1,5 +1,6 @@
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import dq_task
 from dq_task.config import load_config
@@ -36,6 +37,23 @@ def test_reruns_and_backfills_move_the_standing_and_the_score(lake):
         ("04", "failed"),
         ("03", "failed"),
     ]
+
+
+def test_a_run_for_a_time_to_come_hides_no_later_failure(lake):
+    lake.run(1, 1, time="2204-03-01 09:00:00")
+    assert since(lake) == []
+    lake.run(1, None, time=datetime.now(UTC) + timedelta(seconds=1))
+    assert len(since(lake)) == 1
+
+
+def test_runs_in_two_zones_stand_in_the_order_of_their_moments(lake):
+    def run(zone, hour, value):
+        lake.configure(timezone=zone)
+        lake.run(1, value, time=f"2024-03-01 {hour}:00:00")
+        return len(lake.failing())
+
+    assert [run("Asia/Shanghai", 17, 1), run("UTC", 10, None), run("Asia/Shanghai", 16, 1)] == [0, 1, 1]
+    assert run("Asia/Shanghai", 19, 1) == 0
 
 
 def test_an_error_lowers_the_score_until_its_check_leaves_the_file(lake):
@@ -88,7 +106,8 @@ def test_a_run_that_commits_late_is_summed_and_holds_nothing_up(lake):
 def test_scores_are_by_dimension_and_of_what_is_granted(lake):
     unique = {"rule": "unique", "datasource": "finance"}
     lake.run(20, 1, 1, checks=[{}, unique])
-    scores = [lake.dq.user(*grants).ask("GET", "/api/scores", days=1) for grants in (["shop", "finance"], ["shop"], [])]
+    users = [lake.dq.user(*grants) for grants in (["shop", "finance"], ["shop"], [])]
+    scores = [user.ask("GET", "/api/scores", days=1, last_day="2024-03-20") for user in users]
 
     assert [[(each["name"], each["total"]["score"]) for each in found["dimensions"]] for found in scores] == [
         [("completeness", 100), ("uniqueness", 0)],
@@ -97,4 +116,11 @@ def test_scores_are_by_dimension_and_of_what_is_granted(lake):
     ]
     assert [found["overall"]["total"]["score"] for found in scores] == [50, 100, None]
     assert [each["datasource"] for each in scores[0]["tables"]] == ["finance", "shop"]
-    assert scores[0]["days"] == ["2024-03-20"]
+
+
+def test_scores_end_with_the_newest_verdict_that_the_user_may_see(lake):
+    lake.configure(datasources={"shop": {"path": "data"}, lake.table: {"path": "data"}})
+    lake.run(10, 1, datasource=lake.table)
+    lake.run(11, 1)
+
+    assert lake.dq.user(lake.table).ask("GET", "/api/scores", days=1)["days"] == ["2024-03-10"]

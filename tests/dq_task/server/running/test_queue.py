@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,17 +14,20 @@ from dq_task.errors import InputError
 from dq_task.inputs.parameters import split_parameters
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import OutOfReachError, TooManyError
-from dq_task.server.running import queue, upkeep
+from dq_task.server.running import crew, queue, upkeep
 from dq_task.server.running.errands import ERRANDS_AT_ONCE
 from dq_task.server.running.jobs import MOST_LOG_LINES, Job
 from dq_task.server.running.orders import Order, RunOptions
 from dq_task.server.running.runs import Runs
+from dq_task.server.running.states import Answer
+from dq_task.server.running.worker import Worker
 from dq_task.server.site import Site
 from dq_task.server.values import Paging
 from dq_task.store import tables
 from dq_task.store.errors import StoreError
 from dq_task.store.server_tables.running import queued_runs
 from tests.support.dq_server import SECRET_KEY
+from tests.support.slow_queries import eventually
 
 ANN, BOB, CAT = (Principal(id, name, is_admin=True) for id, name in enumerate(("ann", "bob", "cat"), 1))
 ORDER = Order(b"datasource: lake\ntable: t.csv\nchecks: [{rule: not_null, column: v}]")
@@ -74,6 +78,26 @@ def test_a_server_that_freezes_in_its_turn_loses_it(server, tmp_path, monkeypatc
     with closing(site.store), pytest.raises(StoreError):
         frozen.take(lambda _: other.take(lambda _: served.append("other")))
     assert served == ["other"]
+
+
+def test_a_runs_end_is_stored_however_long_the_store_was_away(site, runs, monkeypatch):
+    id = runs.submit(ANN, ORDER).id
+    job, faults = Job(site.transact(lambda connection: queue.claim(connection, site.id))), list(range(100))
+
+    def transact(step):
+        if faults:
+            raise StoreError(f"away for {faults.pop()} more")
+        return site.store.transact(step)
+
+    monkeypatch.setattr(crew, "_SECONDS_BETWEEN_TRIES", 0)
+    monkeypatch.setattr(site, "transact", transact)
+    monkeypatch.setattr(runs._crew, "_is_open", True)
+    monkeypatch.setattr(runs._crew, "_perform", lambda *_: Answer(1, 409))
+    runs._crew._see_through(job, None)
+
+    assert (runs.read(ANN, id).state, runs.read(ANN, id).exit_status) == ("finished", 1)
+    with pytest.raises(StoreError, match="no such table"):  # a fault of the step's own must not hold the worker
+        runs._crew._insisting(lambda connection: connection.exec_driver_sql("SELECT * FROM missing"))
 
 
 def test_only_runs_that_ended_long_ago_are_pruned(site, runs):
@@ -127,6 +151,19 @@ def test_a_worker_that_has_grown_is_replaced(runs):
     pid = runs.call(os.getpid, seconds=60)
     assert runs.call(eval, "len(b'x' * 500_000_000)", seconds=60) == 500_000_000
     assert runs.call(os.getpid, seconds=60) != pid
+
+
+def test_what_a_worker_says_after_a_run_is_not_heard_by_the_next():
+    worker, heard = Worker(), []
+    late = "import signal; signal.signal(signal.SIGUSR1, lambda *_, say=line.say: say('late'))"
+    try:
+        worker.call(exec, [f"from {Worker.__module__}_process import line; {late}"], lambda: True)
+        pid, pipe = worker.call(os.getpid, [], lambda: True), worker.start()
+        assert eventually(lambda: os.kill(pid, signal.SIGUSR1) or pipe.poll(0.1))
+        assert worker.call(abs, [-1], lambda: True, heard.append) == 1
+    finally:
+        worker.dismiss()
+    assert heard == []
 
 
 def test_calls_end_in_time_whether_they_run_or_wait(runs):

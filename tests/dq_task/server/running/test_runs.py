@@ -11,6 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.dq_server import start_server
 from tests.support.queued_runs import ended, start
+from tests.support.slow_queries import eventually
 
 SUITE = "datasource: lake\ntable: t.csv\nchecks: [{rule: not_null, column: %s}]"
 PASSING, BLOCKING = SUITE % "id", SUITE % "v"
@@ -141,9 +142,10 @@ def test_metrics_are_for_admins(dq):
         ended(dq.admin, run["id"])
     before = metrics()
     dq.admin.post("/api/run?name=metered", data=BLOCKING)
+    grown = [("dq_runs_total", "1", "finished"), ("dq_run_seconds_count",), ("dq_checks_failing",)]
+    assert eventually(lambda: metrics()[grown[1]] > before[grown[1]])  # its caller is told first
     after = metrics()
 
-    grown = [("dq_runs_total", "1", "finished"), ("dq_run_seconds_count",), ("dq_checks_failing",)]
     assert [after[key] - before[key] for key in grown] == [1, 1, 1]
     assert [after[name,] for name in ("dq_workers", "dq_runs_queued", "dq_runs_running")] == [2, 0, 0]
     assert dq.user("lake").get("/api/metrics").status_code == 403

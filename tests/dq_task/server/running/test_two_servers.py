@@ -1,18 +1,22 @@
 """Servers that share a store on MariaDB or PostgreSQL, with queries that take minutes."""
 
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
+from http.client import HTTPConnection
 from pathlib import Path
 
+import pymysql
 import pytest
 
 from tests.support.databases import ScratchDatabase
 from tests.support.dq_server import ADMIN_TOKEN, SECRET_KEY, Client, start_server
-from tests.support.queued_runs import ended, is_alive, start, state_of, workers_of
+from tests.support.queued_runs import children_of, ended, is_alive, start, state_of, workers_of
 from tests.support.slow_queries import eventually, sleepers, slow_table
+from tests.support.webhook import start_webhook
 
 NOT_NULL = [{"rule": "not_null", "column": "id"}]
 QUICK = {"datasource": "shop", "table": "t", "checks": NOT_NULL}
@@ -20,10 +24,12 @@ QUICK = {"datasource": "shop", "table": "t", "checks": NOT_NULL}
 
 class Cluster:
     def __init__(self, folder, database, stack):
+        self.webhook = stack.enter_context(start_webhook())
         self.folder, self.database, self._stack = folder, database, stack
         self.slow = QUICK | {"filter": slow_table(database, 500)}
         shop = {"id": 1, "url": "${env:SHOP_URL}", "runs_at_once": 2}
         self._config = {"store": database.url, "datasources": {"shop": shop, "other": database.datasource}}
+        self._config["alerts"] = {"default": [{"type": "webhook", "url": self.webhook.url}]}
         self.steady, self._second = self.start(self._config), None
 
     def start(self, config=None):
@@ -44,6 +50,21 @@ class Cluster:
 
     def age_heartbeats(self):
         self.database.execute("UPDATE dq_queued_run SET heard_at = heard_at - 60000000")
+
+    def kill_workers(self, dq):
+        """And the queries that they leave."""
+        workers = workers_of(dq)
+        for worker in workers:
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGKILL)
+        assert eventually(lambda: not any(Path(f"/proc/{worker}").exists() for worker in workers))
+        for (session,) in sleepers(self.database):
+            is_mysql = self.database.kind == "mysql"
+            with suppress(pymysql.Error):  # it has just ended
+                self.database.execute(f"KILL {session}" if is_mysql else f"SELECT pg_terminate_backend({session})")
+
+    def alerts_of(self, id):
+        return [body for body in self.webhook.bodies if f"Run {id}: " in body]
 
     def sleeping(self, count):
         return eventually(lambda: len(sleepers(self.database)) == count)
@@ -79,6 +100,15 @@ def paused(cluster, dq):
         yield
     finally:
         dq.process.send_signal(signal.SIGCONT)
+
+
+def assert_workers_show_no_secret(dq, database):
+    workers = workers_of(dq)
+    assert workers
+    for worker in workers:
+        with suppress(FileNotFoundError, ProcessLookupError):  # it was on its way out
+            shown = b"".join(Path(f"/proc/{worker}/{part}").read_bytes() for part in ("cmdline", "environ"))
+            assert not any(secret.encode() in shown for secret in (ADMIN_TOKEN, SECRET_KEY, database.url))
 
 
 def test_many_callers_of_both_servers_each_get_a_run_of_their_own(cluster):
@@ -128,29 +158,51 @@ def test_a_killed_worker_is_exit_status_3_and_is_replaced(cluster):
     dq, database = cluster.second, cluster.database
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(dq.admin.post, "/api/run", json=cluster.slow)
-        ((session,),) = eventually(lambda: sleepers(database))
-        for worker in workers_of(dq):
-            shown = b"".join(Path(f"/proc/{worker}/{part}").read_bytes() for part in ("cmdline", "environ"))
-            assert not any(secret.encode() in shown for secret in (ADMIN_TOKEN, SECRET_KEY, database.url))
-            os.kill(worker, signal.SIGKILL)
+        assert cluster.sleeping(1)
+        assert_workers_show_no_secret(dq, database)
+        cluster.kill_workers(dq)
         answer = waiting.result()
-    if sleepers(database):
-        database.execute(f"KILL {session}" if database.kind == "mysql" else f"SELECT pg_terminate_backend({session})")
 
     assert (answer.status_code, answer.json()["exit_status"]) == (502, 3)
     assert "worker process ended" in answer.json()["error"]
     assert [dq.admin.post("/api/run", json=QUICK).status_code for _ in range(3)] == [200] * 3
 
 
+def test_a_killed_worker_alerts_once_its_caller_has_hung_up(cluster):
+    dq = cluster.second
+    with closing(HTTPConnection(dq.url.removeprefix("http://"))) as caller:
+        caller.request("POST", "/api/run", json.dumps(cluster.slow), {"token": ADMIN_TOKEN})
+        assert cluster.sleeping(1)
+    (run,) = dq.admin.ask("GET", "/api/runs", state="running")["items"]
+    cluster.kill_workers(dq)
+
+    (alert,) = eventually(lambda: cluster.alerts_of(run["id"]))
+    assert "worker process ended" in alert
+    assert sum("worker process ended" in body for body in cluster.webhook.bodies) == 1
+
+
+def test_runs_go_on_when_the_process_that_forks_workers_dies(cluster):
+    id, dq = cluster.slow_run_on_second(), cluster.second
+    (forker,) = filter(children_of, children_of(dq.process.pid))
+    os.kill(forker, signal.SIGKILL)
+
+    assert [dq.admin.post("/api/run", json=QUICK).json().get("error") for _ in range(2)] == [None] * 2
+    dq.admin.ask("POST", f"/api/runs/{id}/cancel")
+    assert cluster.sleeping(0)
+    assert_workers_show_no_secret(dq, cluster.database)
+
+
 def test_a_server_that_was_paused_leaves_its_run_lost(cluster):
     id, dq = cluster.slow_run_on_second(), cluster.second
     with paused(cluster, dq):
         cluster.age_heartbeats()
+        assert eventually(lambda: state_of(cluster.steady.admin, id) == "lost", 60)  # to wait would spare the alert
         lost = ended(cluster.steady.admin, id)
 
-    assert lost["state"] == "lost"
     assert cluster.sleeping(0)
     assert dq.admin.ask("GET", f"/api/runs/{id}") == lost
+    (alert,) = eventually(lambda: cluster.alerts_of(id))
+    assert "not heard from" in alert
 
 
 def test_a_server_that_shuts_down_marks_its_runs_and_answers_their_callers(cluster):
