@@ -64,7 +64,7 @@ class Showroom:
 
         for file, name in _SAVED.items():
             try:
-                form = SavedForm(name=name, document=(self._folder / file).read_text(encoding="utf-8"))
+                form = SavedForm(name=name, document=(self._folder / file).read_text(encoding="utf-8"), parameters={})
                 id = create_saved(server.site, server.runs, who, form).id
             except (InputError, ValueError) as error:
                 complain(f"{file} is not saved: {error}")

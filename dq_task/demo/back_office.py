@@ -42,7 +42,7 @@ def _moment(day: date, hours: float) -> str:
 def _payments(day: date, days_ago: int, random: Random) -> Rows:
     """A load ran twice, and later some refunds came in as payments."""
     for number in range(_count(180, day, random)):
-        amount = random.randint(500, 60_000) / 100 * (-1 if days_ago in (9, 10) and number % 40 == 0 else 1)
+        amount = random.randint(10, 1200) / 2 * (-1 if days_ago in (9, 10) and number % 40 == 0 else 1)
         method = random.choice(("alipay", "wechat", "card", "cash"))
         row = (DAYS - days_ago) * 1000 + number + 1, str(day), method, amount, _moment(day, random.uniform(0, 23.99))
         yield from [row] * (2 if days_ago in (18, 26) and number < 9 else 1)

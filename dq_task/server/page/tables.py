@@ -43,7 +43,7 @@ def show_profile(
     suggestions: profiles.Suggestions | None = None
     profile: dict[str, Any] | None = None
     with visit.attempt():
-        form = profiles.ProfileForm(table=table, database=database, filter=filter, top=3)
+        form = profiles.ProfileForm.model_validate({"table": table, "database": database, "filter": filter, "top": 3})
         with suppress(InputError):  # a table with no rows has a profile, and no suggestions
             suggestions = profiles.suggest_checks(site, runs, who, datasource, form)
         profile = suggestions.profile if suggestions else profiles.profile_table(site, runs, who, datasource, form)
