@@ -13,8 +13,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ValidationError
 
 from dq_task.inputs.documents import MAX_BYTES
+from dq_task.results import exact_json
 from dq_task.server.access.principal import Principal
-from dq_task.server.api.answers import exact
 from dq_task.server.arguments import server_of
 from dq_task.server.refusals import ForbiddenError, NotFoundError
 from dq_task.server.server import Server
@@ -85,7 +85,8 @@ class Calls(APIRouter):
 
 
 def envelope(code: int, message: str, data: object = None, status: int = 200) -> Response:
-    return exact({"code": code, "msg": message, "data": data, "success": not code, "failed": bool(code)}, status)
+    reply = {"code": code, "msg": message, "data": data, "success": not code, "failed": bool(code)}
+    return Response(exact_json(reply), status, media_type="application/json")
 
 
 def code_for(error: Exception, status: int, fault: int) -> int:
