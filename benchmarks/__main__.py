@@ -44,7 +44,7 @@ def main():
         for name in options.rows or ROWS:
             row = ROWS[name]
             print(f"{name}: {row.work}", file=sys.stderr)
-            runs = 1 if row.most_megabytes else options.runs  # its target is no time
+            runs = 1 if row.is_timed_once else options.runs
             timings[name] = race([contestant(workbench) for contestant in (row.ours, row.peer)], runs, row.same_work)
             print(" ", report.line(name, *timings[name]), file=sys.stderr)
         print(report.table(timings), report.conditions(workbench, options.runs), sep="\n\n")

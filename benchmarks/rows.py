@@ -7,6 +7,7 @@ from functools import partial
 from benchmarks.contestants.cuallee import Cuallee
 from benchmarks.contestants.dq import Dq
 from benchmarks.contestants.dq_on_spark import DqOnSpark
+from benchmarks.contestants.dq_server import DqServer, ManyByCommand, ManyOnServer
 from benchmarks.contestants.dq_shim import DqShim
 from benchmarks.contestants.hive import DqOnHive, StatementPerCheck
 from benchmarks.contestants.literal_spark import LiteralSpark
@@ -29,6 +30,8 @@ class Row:
     """How many times faster dq should be. Below 1, it may take so much longer than our own run beside it."""
     same_work: bool = True
     most_megabytes: int | None = None
+    is_timed_once: bool = False
+    """Its target is no time, or it is itself many runs."""
 
 
 def form_row(work, task, *tables, target):
@@ -71,7 +74,14 @@ def growth_row(name):
 def memory_row(name, megabytes):
     free = ROWS[name].ours
     limited = partial(free, settings={"limits": {"memory": f"{megabytes}MB"}})
-    return Row(f"{name} in {megabytes:,} MB", limited, partial(free, name=f"our {name}"), 0, most_megabytes=megabytes)
+    return Row(
+        f"{name} in {megabytes:,} MB",
+        limited,
+        partial(free, name=f"our {name}"),
+        0,
+        most_megabytes=megabytes,
+        is_timed_once=True,
+    )
 
 
 def pages_row(work, is_admin):
@@ -123,6 +133,16 @@ ROWS |= {
     "K3": Row("Suite through HiveServer2, one partition of 2 million rows", DqOnHive, StatementPerCheck, target=2),
 }
 ROWS |= {
+    "W1": replace(
+        ROWS["S4"], work="S4 by `POST /api/run`", ours=partial(DqServer, **ROWS["S4"].ours.keywords), target=10
+    ),
+    "W2": Row(
+        "1,000 runs of F1 from 20 clients",
+        partial(ManyOnServer, **ROWS["F1"].ours.keywords),
+        partial(ManyByCommand, **ROWS["F1"].ours.keywords, name="`dq run`, two at a time"),
+        target=8,
+        is_timed_once=True,
+    ),
     "W3.1": pages_row("Overview, lists and history for an admin, 1 million stored results", is_admin=True),
     "W3.2": pages_row("The same for a user with one grant", is_admin=False),
 }

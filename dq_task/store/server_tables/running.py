@@ -32,6 +32,7 @@ queued_runs = table(
     Column("answer", LONG_TEXT),
     sealed_column("rendering", nullable=True),  # it may show bad rows
     sealed_column("sealed_order", nullable=True),
+    Index("dq_queued_run_by_saved", "saved_id", "id"),
     Index("dq_queued_run_by_state", "state", "id"),
     Index("dq_queued_run_by_user", "user_id", "id"),
     Index("dq_queued_run_by_origin", "origin", "id"),

@@ -12,7 +12,7 @@ from dq_task.store import tables
 from dq_task.store.connection import open_engine
 from dq_task.store.ddl import KINDS, ddl
 from dq_task.store.errors import StoreError
-from dq_task.store.schema import migrate
+from dq_task.store.schema import all_metadata, migrate
 from dq_task.store.store import Store
 from tests.dq_task.made_up import a_result, a_run
 from tests.support.upstream_tables import HISTORY, RESULTS, create_upstream_tables
@@ -63,7 +63,7 @@ def test_migrations_arrive_at_the_definition(database):
         tables.metadata.create_all(connection, tables.UPSTREAM_TABLES)
         # MySQL reports a TEXT of a given length under another name.
         options = {"version_table": "dq_version", "compare_type": database.kind != "mysql"}
-        differences = compare_metadata(MigrationContext.configure(connection, opts=options), tables.metadata)
+        differences = compare_metadata(MigrationContext.configure(connection, opts=options), all_metadata())
     assert differences == []
     assert database.rows("SELECT version_num FROM dq_version") == [(tables.VERSION,)]
 
