@@ -10,6 +10,7 @@ from sqlglot import TokenType, exp
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token
 
 from dq_application.errors import InvalidJobError
@@ -83,7 +84,7 @@ def _parse(sql: str, grammar: str, into: type[exp.Condition] | None = None) -> e
             raise InvalidJobError(f"the SQL has a spare comma at line {token.line}, before `{following.text}`")
     if tokens[0].token_type in _dialect(grammar).tokenizer_class.COMMANDS - {TokenType.REPLACE} and not into:
         raise InvalidJobError("the SQL must be one SELECT query")
-    parser = _literal_parser(grammar)(dialect=_dialect(grammar))
+    parser: Parser = _literal_parser(grammar)(dialect=_dialect(grammar))
     try:
         (tree,) = parser.parse_into(into, tokens, sql) if into else parser.parse(tokens, sql)
     except ParseError as error:

@@ -42,6 +42,7 @@ from dq_task.rules.rule import (
     QUOTED_LENGTH,
     ROW_COUNT_WORDING,
     VALUE_COMPARISON,
+    Dimension,
     Rule,
     empty_values_of,
     mismatches_of,
@@ -120,7 +121,7 @@ class NullCheck(FieldRule):
 
 class CustomSql(FormRule):
     id, name, rule_type = 2, "custom_sql", CUSTOM_SQL
-    dimension = "accuracy"
+    dimension: ClassVar[Dimension] = "accuracy"
     statistics_execute_sql: Sql
     statistics_name: Column
 

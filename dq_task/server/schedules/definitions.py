@@ -16,6 +16,7 @@ from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.catalogue.saved import load_saved
 from dq_task.server.schedules.firings import Firing, firing_of, newest_first
 from dq_task.server.schedules.ledger import Ledger, Timed, TimedChange, TimedForm, refuse_if_idle, timed_fields
+from dq_task.server.schedules.timetables import Timetable
 from dq_task.server.site import Site
 from dq_task.server.values import LARGEST_ID, Page, Paging
 from dq_task.store.server_tables.schedules import firings, schedules
@@ -103,6 +104,7 @@ def delete_schedule(site: Site, who: Principal, id: int) -> None:
 
 
 def add_schedule(connection: Connection, who: Principal, config: Config, form: ScheduleForm) -> Schedule:
+    Timetable.of_form(form, config.timezone).refuse_other_days(config.timezone)
     return schedule_of(connection, SCHEDULES.row(connection, who, SCHEDULES.add(connection, who, config, form)))
 
 
@@ -110,7 +112,10 @@ def update_schedule(
     connection: Connection, who: Principal, config: Config, id: int, change: ScheduleChange
 ) -> Schedule:
     row = SCHEDULES.held_row(connection, who, id)
-    SCHEDULES.change(connection, who, config, row, change.applied_to(schedule_of(connection, row), ScheduleForm))
+    form = change.applied_to(schedule_of(connection, row), ScheduleForm)
+    if change.is_enabled is not False:  # it can always be paused
+        Timetable.of_form(form, config.timezone).refuse_other_days(config.timezone)
+    SCHEDULES.change(connection, who, config, row, form)
     return schedule_of(connection, SCHEDULES.row(connection, who, id))
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice, takewhile
+from itertools import islice, product, takewhile
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -23,9 +23,7 @@ from dq_task.store.server_tables.schedules import CRON_LENGTH
 MOST_CAUGHT_UP = 60
 
 CronText = Annotated[str, Field(max_length=CRON_LENGTH, description="`30 2 * * *`, or Quartz's `0 30 2 * * ?`")]
-ZoneName = Annotated[
-    str, Field(max_length=64, description="Of the cron; by default that of dq.yaml. Placeholders stay in dq.yaml's")
-]
+ZoneName = Annotated[str, Field(max_length=64, description="Of the cron; by default that of dq.yaml")]
 
 
 class TimetableForm(Form):
@@ -63,6 +61,19 @@ class Timetable:
 
     def next_stamp(self, after: datetime) -> int | None:
         return next(map(stamp, self.firings(after)), None)
+
+    def refuse_other_days(self, business_zone: ZoneInfo) -> None:
+        """Where the two zones are on different days, nobody could tell which day `$[yyyyMMdd-1]` was meant to be."""
+        if self.zone.key == business_zone.key:
+            return
+        start = max(datetime.now(UTC), self.starts_at or datetime.min.replace(tzinfo=UTC))
+        for season, hour in product(range(4), range(25)):
+            time = next(self.firings(start + timedelta(days=91 * season, hours=hour)), None)
+            if time and time.astimezone(self.zone).date() != time.astimezone(business_zone).date():
+                raise InputError(
+                    f"{spelled(time, self.zone.key)} is on another day in {business_zone}, the server's zone, which "
+                    f"decides the day that is checked. Set `timezone: {self.zone}` in dq.yaml, or use its zone here"
+                )
 
     def due(self, first: datetime, now: datetime) -> list[datetime]:
         """From `first` on, but only the latest MOST_CAUGHT_UP. A month of seconds is not walked through."""

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.services
 def dsctl(tmp_path):
     prefix = python_program("dolphinscheduler-cli==0.4.1")
     subprocess.run([prefix / "bin/pip", "install", "--quiet", "typer==0.26.8"], check=True)  # it crashes on the latest
-    with start_server(tmp_path / "server", {"forms_from": "3.2.2"}) as dq:
+    with start_server(tmp_path / "server", {"forms_from": "3.2.2", "timezone": "Asia/Shanghai"}) as dq:
         settings = {"DS_API_URL": f"{dq.url}/dolphinscheduler", "DS_API_TOKEN": ADMIN_TOKEN, "DS_VERSION": "3.2.2"}
 
         def run(line, *more, file=None):

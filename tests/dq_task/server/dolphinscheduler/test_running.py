@@ -7,7 +7,7 @@ from tests.support.forms import NULL, ROW_COUNT, form
 from tests.support.schedules import eventually
 
 START = "POST", "~/executors/start-process-instance"
-EVERY_SECOND = {"crontab": "* * * * * ? *", "timezoneId": "Asia/Shanghai", "startTime": "2020-01-01 00:00:00"}
+EVERY_SECOND = {"crontab": "* * * * * ? *", "timezoneId": "Africa/Abidjan", "startTime": "2020-01-01 00:00:00"}
 
 
 def counting(name, condition, **options):

@@ -31,14 +31,14 @@ def alerts_about(hook, name):
 def test_a_firing_runs_for_its_own_time_with_its_parameters(dq):
     user = dq.user("lake")
     saved = save(user, SUITE | {"filter": "id = ${n}"}, parameters={"n": "1"})
-    path = schedule(user, saved, parameters={"n": "2"}, time_zone="Asia/Shanghai")
+    path = schedule(user, saved, parameters={"n": "2"})
     time = soon(user, path)
 
     firing = eventually(lambda: user.ask("GET", path)["last_firing"])
     eventually(lambda: user.ask("GET", f"/api/runs/{firing['started_id']}", wait=10)["finished_at"])
     result = user.ask("GET", f"/api/runs/{firing['started_id']}/answer")
 
-    assert (firing["outcome"], firing["time"][-6:]) == ("started", "+08:00")
+    assert firing["outcome"] == "started"
     assert datetime.fromisoformat(result["time"]) == datetime.fromisoformat(firing["time"]) == time
     assert (result["exit_status"], result["checks"][0]["filter"]) == (0, "id = 2")
     assert user.ask("GET", path)["next_at"] is None
@@ -155,3 +155,13 @@ def test_missed_firings_are_caught_up_to_a_bound_and_the_rest_is_reported(dq, ho
     assert (dropped["outcome"], dropped["time"][:4]) == ("dropped", "1950")
     assert f"before {started[-1]['time'][:10]}" in dropped["reason"]
     assert "只补跑最近的 60 次" in alert["text"]
+
+
+@pytest.mark.parametrize(("cron", "is_refused"), [("30 2 * * *", True), ("0 * * * *", True), ("30 9 * * *", False)])
+def test_a_firing_that_is_on_another_day_for_the_server_is_refused(dq, cron, is_refused):
+    form = {"name": cron, "target_id": save(dq.admin, SUITE), "cron": cron, "time_zone": "Asia/Shanghai"}
+
+    answer = dq.admin.post("/api/schedules", json=form | {"is_enabled": False})
+
+    assert answer.status_code == (422 if is_refused else 201)
+    assert ("Set `timezone: Asia/Shanghai`" in answer.text) == is_refused
