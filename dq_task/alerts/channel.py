@@ -82,6 +82,7 @@ def _send_with_apprise(message: Message, entry: ChannelEntry) -> None:
     if not apprise.add(entry.url):
         raise UndeliveredError("Apprise does not know this URL; for plain HTTP, use {type: webhook, url: …}")
     kinds = {"blocked": NotifyType.FAILURE, "error": NotifyType.FAILURE, "recovered": NotifyType.SUCCESS}
+    kinds["succeeded"] = NotifyType.SUCCESS
     kind = kinds.get(message.status, NotifyType.WARNING)
     if not apprise.notify(message.body(TEXT_BYTES), message.title, notify_type=kind, body_format=NotifyFormat.TEXT):
         raise UndeliveredError("the service refused it or could not be reached")

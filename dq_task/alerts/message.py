@@ -20,6 +20,7 @@ _STATUSES = {
     "alert": "告警",
     "waived": "豁免",
     "recovered": "恢复",
+    "succeeded": "成功",
     "test": "测试",
 }
 """The worst first, each with its Chinese."""

@@ -16,7 +16,7 @@ class Alert:
     text: str
     """The whole message in plain text, starting with the title."""
     status: str
-    """blocked, error, alert, waived, recovered or test."""
+    """blocked, error, alert, waived, recovered, succeeded or test."""
     owners: tuple[str, ...]
     facts: Mapping[str, Any]
     """What a webhook is sent about the run and its checks."""

@@ -30,7 +30,7 @@ def notice_of(instance: Row[Any], plan: Plan, event: Phrase, details: str = "") 
 def tell_of_success(site: Site, notice: Notice) -> None:
     def compose(channel: Channel) -> Message | None:
         message = notice.message_for(notice.group or DEFAULT_GROUP, channel)
-        return message and replace(message, status="recovered")  # the one status that is good news
+        return message and replace(message, status="succeeded")
 
     config = current_config(site)
     with TimedStore(config.store) as store:
