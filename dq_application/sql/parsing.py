@@ -11,7 +11,6 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parser import Parser
-from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token
 
 from dq_application.errors import InvalidJobError
