@@ -10,8 +10,9 @@ from dq_task.rules.user_sql import query_tree
 NO_HISTORY = "needs history, and no value of a sensitive column is recorded"
 
 _DISCREET = {
-    *("count", "count_if", "length", "char_length", "typeof", "sum", "avg"),
-    *("stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop"),
+    *("count", "count_if", "countif", "count_big", "length", "char_length", "character_length", "len"),
+    *("typeof", "regexp_like", "sum", "avg"),
+    *("stddev", "stddev_samp", "stddev_pop", "stdev", "std", "variance", "var_samp", "var_pop"),
 }
 
 
