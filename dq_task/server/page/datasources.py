@@ -59,8 +59,11 @@ def change_datasource(visit: TheVisit, runs: TheRuns, id: PathId) -> Response:
 
 
 @router.post("/datasources/{id}/test")
-def try_saved_datasource(visit: TheVisit, runs: TheRuns, id: PathId) -> Response:
-    return visit.redirect("/datasources", _tested(visit, runs, id))
+def try_saved_datasource(visit: TheVisit, runs: TheRuns, id: PathId, paging: WantedPage) -> Response:
+    visit.who.require_admin()
+    with visit.attempt():
+        return visit.redirect("/datasources", _tested(visit, runs, id))
+    return list_datasources(visit, paging)
 
 
 @router.post("/datasources/{id}/delete")

@@ -31,6 +31,8 @@ def datasource_named(dq, name):
         ("/failing", "Nothing is failing", "当前没有未通过的检查"),
         ("/waivers", "No check is waived", "没有豁免中的检查"),
         ("/runs", "No runs yet", "还没有运行记录"),
+        ("/checks", "No check is saved yet", "还没有保存的检查"),
+        ("/tables", "Ask an admin", "请联系管理员"),
         ("/datasources", "Ask an admin", "请联系管理员"),
     ],
 )
@@ -123,6 +125,12 @@ def test_a_datasource_is_added_tested_changed_and_deleted(dq, admin):
     assert "drop box" not in admin.submit(f"{path}/delete").words
 
 
+def test_a_failed_test_is_told_above_the_list(dq, admin):
+    id = dq.admin.ask("POST", "/api/datasources", {"name": "gone", "path": "no such folder"})["id"]
+    words = admin.submit(f"/datasources/{id}/test").words
+    assert words.startswith("Datasources") and "The connection failed" in words and "vault" in words
+
+
 def test_a_datasources_password_is_kept_and_never_shown(dq, admin):
     form = {"name": "shop", "place": "url", "url": "mysql://db.invalid/shop", "user": "reader", "password": ""}
     assert admin.submit("/datasources/new", **form | {"password": "hunter2"}).ok
@@ -143,7 +151,10 @@ def test_an_alert_group_is_added_tried_changed_and_deleted(dq, admin, webhook):
     assert "A test message went to on call" in admin.submit(f"{path}/test").words
 
     assert "Feishu" in admin.submit(path, type="feishu", url=webhook.url, secret="s", language="zh").words
-    admin.submit(f"{path}/channels/0/delete")
+    remove_first = re.search(r'action="([^"]*/channels/0/[^"]*)"', admin.get(path).text)[1]
+    assert "The channel is removed" in admin.submit(remove_first).words
+    late = Visitor(dq.admin).submit(remove_first)
+    assert (late.status_code, "nothing was removed" in late.words, "Feishu" in late.words) == (409, True, True)
     (channel,) = dq.admin.ask("GET", "/api/alert-groups/on call")["channels"]
     assert (channel["type"], channel["language"]) == ("feishu", "zh")
     assert "Nobody is told" in admin.submit(f"{path}/delete").words

@@ -94,6 +94,35 @@ def test_from_login_to_an_inspected_result(dq, user, browser, locale, words):
     expect(page.locator("tbody tr", has_text=user.name).locator(".badge")).to_have_text(blocked)
 
 
+def test_the_form_offers_only_the_granted_database(dq, browser, mariadb, new_database):
+    """The one in the datasource's URL is not granted."""
+    granted = new_database(mariadb.server)
+    mariadb.create("wages", "id INT, salary INT", [(1, None)])
+    granted.create("visits", "id INT, city VARCHAR(20)", [(1, "杭州"), (2, None), (3, "")])
+    dq.admin.ask("POST", "/api/datasources", {"name": "maria", "url": mariadb.url})
+    page = browser(dq.user("shop", ("maria", granted.name)))
+
+    page.goto("/checks/new")
+    page.select_option("#field-datasource", "maria")
+    expect(page.locator("#field-database option")).to_have_text([granted.name])
+    expect(page.locator("#field-table option")).to_have_text(["Choose…", "visits"])
+    page.select_option("#field-table", label="visits")
+    page.select_option("[name='key.column']", "city")
+    expect(page.locator("#preview pre")).to_contain_text(f"{granted.name}.visits")
+    page.get_by_role("button", name="Try it now").click()
+    expect(page.locator("#trial")).to_contain_text("2 rows have")
+    assert "wages" not in page.content()
+
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Edit").click()
+    expect(page.locator("#field-database")).to_have_value(granted.name)
+    expect(page.locator("[name='key.column']")).to_have_value("city")
+    page.go_back()
+    page.get_by_role("button", name="Run now").click()
+    page.locator("main a[href^='/results/']").first.click()
+    expect(page.locator("main")).to_contain_text("2 rows have")
+
+
 def test_a_rule_brings_its_own_fields_and_target(user, browser):
     page = browser(user)
     page.goto("/checks/new?datasource=shop&table=orders")
