@@ -24,8 +24,10 @@ _UNTOUCHED = (
 
 
 def are_untouched(values: Any) -> bool:
-    """Absent, or as DolphinScheduler's form fills them in."""
+    """Absent, or as DolphinScheduler's form fills them in. `deployMode: local` asks no more than no options do."""
     usual = SparkOptions.parse(_UNTOUCHED)
+    if isinstance(values, dict) and values.get("deployMode") == "local":
+        values = values | {"deployMode": "cluster"}
     try:
         given = usual if values is None else read_spark_parameters(values, Placeholders(datetime.now(), {}), "")
     except InputError:

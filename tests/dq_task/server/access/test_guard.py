@@ -326,7 +326,8 @@ def test_other_ways_out_are_closed(config, task):
     [
         {"others": "--jars x.jar"},
         {"others": "${more}"},
-        {"deployMode": "local"},
+        {"deployMode": "client"},
+        {"deployMode": "local", "others": "--jars x.jar"},
         {"yarnQueue": "a"},
         {"driverCores": 9},
     ],
@@ -335,6 +336,7 @@ def test_only_the_forms_own_spark_options(config, options):
     untouched = {"deployMode": "cluster", "driverMemory": "512M", "others": "--conf spark.yarn.maxAppAttempts=1"}
     task = form(forms.ROW_COUNT) | {"sparkParameters": untouched}
     let_in(config, task, *EVERYTHING)
+    let_in(config, task | {"sparkParameters": untouched | {"deployMode": "local"}}, *EVERYTHING)
     task["sparkParameters"] |= options
     for spelling in (task, {"TaskParams": task}, {"taskParams": json.dumps(task)}):
         with pytest.raises(ForbiddenError, match="Spark options"):
