@@ -1,6 +1,6 @@
 """Puts the entrances together, and answers on a socket until a signal comes."""
 
-from socket import socket
+from socket import IPPROTO_TCP, TCP_NODELAY, socket
 
 import uvicorn
 
@@ -18,6 +18,8 @@ def gate_of(server: Server) -> Gate:
 
 
 def serve(server: Server, listener: socket) -> None:
+    # asyncio does this only for sockets of its own making. Without it, an answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
     settings = uvicorn.Config(
         gate_of(server),
         interface="asgi3",

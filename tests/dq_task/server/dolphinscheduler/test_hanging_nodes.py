@@ -15,9 +15,9 @@ def start_hanging(dq, script, mariadb):
     added = dq.admin.ask("POST", "/api/datasources", {"name": mariadb.name} | mariadb.datasource)
     mariadb.execute("LOCK TABLES t WRITE")
 
-    def start(**options):
+    def start(workflow_timeout=0, **options):
         hanging = check("a", params=form(NULL, src_field="id", src_datasource_id=added["id"]), **options)
-        (id,) = script.start(script.online(hanging, check("b"), edges=["ab"]))
+        (id,) = script.start(script.online(hanging, check("b"), edges=["ab"], timeout=workflow_timeout))
         eventually(lambda: [task for task in script.tasks(id) if task["state"] == "RUNNING_EXECUTION"])
         return id
 
@@ -41,3 +41,15 @@ def test_a_node_fails_past_its_timeout(dq, script, start_hanging):
     assert script.ending(id) == ("FAILURE", [("a", "FAILURE")])
     assert "passed its timeout" in script.log(script.tasks(id)[0])
     eventually(lambda: "a node has passed its timeout" in dq.log.read_text())
+
+
+def test_a_workflow_past_its_timeout_warns_and_goes_on(dq, script, start_hanging):
+    id = start_hanging(workflow_timeout=60)
+
+    with closing(sqlite3.connect(dq.folder / ".dq/store.db", timeout=60)) as store, store:
+        store.execute("UPDATE dq_workflow_instance SET started_at = started_at - 3601000000 WHERE id = ?", [id])
+
+    eventually(lambda: "the workflow has passed its timeout" in dq.log.read_text())
+    assert script.state(id) == "RUNNING_EXECUTION"
+    script.command(id, "STOP")
+    assert script.ending(id)[0] == "STOP"
