@@ -21,6 +21,7 @@ def table(timings):
 
 def conditions(workbench, runs):
     method = f"Whole processes; the median of {runs} runs after a warm-up. Peak memory includes child processes."
+    method += " G2 and W2 are timed once, and the memory of a W row is only its caller's."
     if workbench.scale != 1:
         method += f" **Every table has {workbench.scale:g} times its stated rows.**"
     software = [
