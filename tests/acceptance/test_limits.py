@@ -114,10 +114,11 @@ def test_a_database_without_timeouts_is_stopped_from_here(embedded, sqlite):
     assert "limits.statement_timeout" in check.message
 
 
-def test_sigterm_ends_the_queries_of_sparks_executors(embedded, spark, server):
+@pytest.mark.parametrize("rows", [500, 100_000], ids=["driver", "executors"])
+def test_sigterm_ends_sparks_queries(embedded, spark, server, rows):
     embedded.engine = "spark"
     embedded.config["spark"] = {"conf": {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}}
-    embedded.write(suite(UNIQUE, filter=slow_table(server, 500)), on=server)
+    embedded.write(suite(UNIQUE, filter=slow_table(server, rows)), on=server)
     command = [DQ, "run", "task.json", "--engine=spark", "--error-rows=0"]
 
     with subprocess.Popen(command, cwd=embedded.folder) as process:

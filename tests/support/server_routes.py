@@ -120,7 +120,7 @@ def request_for(route, furnished, database, **ids):
         return _for_dolphinscheduler(route, ids, database)
     known = dict.fromkeys(_NAMING_NOTHING.split()) | {key: ids[key] for key in ("run_id", "check_key")}
     known |= {"saved_id": ids["saved"], "target_id": ids["saved"], "user_id": ids["user"], "user": "planted_owner"}
-    known |= {"datasource": DATASOURCE, "database": "main", "table": TABLE, "on": "false"}
+    known |= {"datasource": DATASOURCE, "database": "main", "table": TABLE, "on": "false", "revision": "1-1"}
     query = {name: known[name] for name in route.parameters if known[name] is not None}
     if route.method == "GET":
         return Request(route, ids, query)

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from importlib import import_module
 from threading import Lock, Semaphore
+from time import sleep
 from typing import Any
 
 from dq_application.algebra.relations import Field, Scan
@@ -22,6 +23,9 @@ from dq_application.job.model import JdbcReader, breach_of
 from dq_application.sources.databases.connection import Connection
 from dq_application.sources.databases.timeouts import Timeout
 from dq_application.sql.parsing import bare
+
+_STOPPED = "the job was stopped"
+_ROUNDS_OF_STOPPING, _SECONDS_BETWEEN_ROUNDS = 5, 0.1
 
 
 class Source:
@@ -44,6 +48,7 @@ class Source:
         self._stoppers: list[Callable[[], None]] = []
         self._lock = Lock()
         self._outage: UnavailableError | None = None
+        self._is_closed = False
 
     @cached_property
     def dialect(self) -> DatabaseDialect:
@@ -132,6 +137,8 @@ class Source:
         """Have `close` call `stop` while this block runs. So does the timeout."""
         self._stoppers.append(stop)
         try:
+            if self._is_closed:  # while this thread was logging in
+                raise UnavailableError(_STOPPED)
             with self.timeout.watching(stop):
                 yield
         finally:
@@ -139,10 +146,15 @@ class Source:
 
     def close(self) -> None:
         """Also stops the queries that are still running."""
-        self._outage = UnavailableError("the job was stopped")
-        for stop in list(self._stoppers):
-            with suppress(Exception):
-                stop()
+        self._is_closed, self._outage = True, UnavailableError(_STOPPED)
+        # A cancel does nothing to a query that is only about to be sent.
+        for _ in range(_ROUNDS_OF_STOPPING):
+            for stop in list(self._stoppers):
+                with suppress(Exception):
+                    stop()
+            if not self._stoppers:
+                break
+            sleep(_SECONDS_BETWEEN_ROUNDS)
         self.close_idle()
 
     def close_idle(self, keep: int = 0) -> None:
