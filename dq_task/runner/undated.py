@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from dq_application.job.model import ReportWriter
 from dq_task.check import Check, CheckFile
 from dq_task.config import Config
 from dq_task.inputs.documents import Document
@@ -36,6 +35,5 @@ def _is_same(position: int, one: CheckFile, other: CheckFile, config: Config) ->
 
 
 def _queries(position: int, file: CheckFile, config: Config) -> object:
-    """Less those that fill the result tables, which always hold the time."""
     job = job_of(file.checks[position], file, config)
-    return job.readers, job.transformers, [writer for writer in job.writers if isinstance(writer, ReportWriter)]
+    return job.readers, job.transformers, job.writers

@@ -1,10 +1,10 @@
 """Saved checks and their schedules on a `dq serve`."""
 
 import json
-import time
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
+from tests.support import slow_queries
 from tests.support.dq_server import PATIENCE_SECONDS
 
 EVERY_SECOND = "* * * * * ?"
@@ -14,10 +14,8 @@ SUITE = {"datasource": "lake", "table": "t", "checks": [{"rule": "not_null", "co
 
 def eventually(find):
     """What `find` gives, once that is true."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := find()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.1)
+    found = slow_queries.eventually(find, PATIENCE_SECONDS)
+    assert found, "it did not happen in time"
     return found
 
 

@@ -7,6 +7,9 @@ from sqlalchemy import Connection, select
 from dq_task.areas import Area
 from dq_task.server.refusals import ForbiddenError
 from dq_task.store.server_tables.accounts import grants, users
+from dq_task.text import Phrase
+
+USER = Phrase("user", "用户")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pydantic import Field
 from sqlalchemy import Connection, Row, and_, or_, select
 
 from dq_task.server.access.audit import audit
-from dq_task.server.access.principal import Principal, principal_of
+from dq_task.server.access.principal import USER, Principal, principal_of
 from dq_task.server.refusals import TooManyError
 from dq_task.server.rows import no_such, row_by_id
 from dq_task.server.site import Site
@@ -22,7 +22,7 @@ from dq_task.text import Phrase
 MOST_TOKENS = 100
 """For one user."""
 
-_TOKEN, _USER = Phrase("token", "令牌"), Phrase("user", "用户")
+_TOKEN = Phrase("token", "令牌")
 
 
 class TokenForm(Form):
@@ -49,7 +49,7 @@ def list_tokens(site: Site, who: Principal, paging: Paging, user_id: int | None 
 
 def create_token(site: Site, who: Principal, form: TokenForm) -> Token:
     def create(connection: Connection) -> Token:
-        user = row_by_id(connection, users, _owner(who, form.user_id), _USER)
+        user = row_by_id(connection, users, _owner(who, form.user_id), USER)
         own = select(tokens.c.id).where(tokens.c.user_id == user.id, ~tokens.c.is_session)
         if len(connection.execute(own).all()) >= MOST_TOKENS:
             raise TooManyError(f"a user may have {MOST_TOKENS} tokens", f"每个用户最多有 {MOST_TOKENS} 个令牌")
@@ -70,7 +70,7 @@ def revoke_token(site: Site, who: Principal, id: int) -> None:
             connection,
             who,
             "token.revoke",
-            f"{token.name} of {row_by_id(connection, users, token.user_id, _USER).name}",
+            f"{token.name} of {row_by_id(connection, users, token.user_id, USER).name}",
         )
 
     site.transact(revoke)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, select
 from dq_task.areas import WHOLE, Area
 from dq_task.server.access import lockout, passwords
 from dq_task.server.access.audit import audit
-from dq_task.server.access.principal import Principal
+from dq_task.server.access.principal import USER, Principal
 from dq_task.server.access.tokens import end_sessions
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.refusals import ConflictError
@@ -23,7 +23,6 @@ from dq_task.store.server_tables.accounts import grants, users
 from dq_task.text import Phrase
 
 FIRST_ADMIN = "admin"
-USER = Phrase("user", "用户")
 
 Password = Annotated[str, Field(min_length=10, max_length=256)]
 
