@@ -10,6 +10,7 @@ from typing import Protocol
 from dq_application.binder.sql_check import check_sql
 from dq_application.engines.base import Engine
 from dq_application.engines.embedded.engine import EmbeddedEngine
+from dq_application.engines.embedded.instances import keep_between_jobs
 from dq_application.engines.spark.session import REFERENCE_SETTINGS, local_java_settings, missing_for_spark
 from dq_application.errors import UnavailableError, UnsupportedError
 from dq_application.job.model import Job
@@ -22,6 +23,7 @@ __all__ = [
     "DataQualityApplication",
     "Launcher",
     "check_sql",
+    "keep_between_jobs",
     "local_java_settings",
     "missing_for_spark",
 ]

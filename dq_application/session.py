@@ -61,6 +61,7 @@ class Session:
 
     def bind(self) -> None:
         binder = JobBinder(self.job, self, self._context)
+        possible: dict[int, View] = {}
         for position, writer in enumerate(self.job.writers):
             try:
                 files = with_free_folder(writer, self.engine.is_taken) if isinstance(writer, FileWriter) else None
@@ -71,7 +72,9 @@ class Session:
                     self._column_lists[position] = column_list(view)
                     continue
                 view = as_written(view, writer) if isinstance(writer, FileWriter) else view
-                self.engine.dialect.query(view.relation)  # raises for what this engine cannot do
+                if id(view) not in possible:
+                    self.engine.dialect.query(view.relation)  # raises for what this engine cannot do
+                    possible[id(view)] = view
             except ApplicationError as error:
                 self.errors[position] = error
                 continue

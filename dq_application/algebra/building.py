@@ -104,7 +104,9 @@ def rebuilt(relation: Relation, change: Callable[[Relation], Relation]) -> Relat
         return in_subqueries(expression, change)
 
     if isinstance(relation, (Select, Group)):
-        return restated(relation, change(relation.source), within)
+        source = change(relation.source)
+        is_same = source is relation.source and not has(Subquery, *relation.expressions)
+        return relation if is_same else restated(relation, source, within)
     if isinstance(relation, Join):
         return Join(relation.kind, change(relation.left), change(relation.right), tuple(map(within, relation.on)))
     if isinstance(relation, SetOperation):

@@ -85,15 +85,17 @@ class JobBinder:
             if transformer.diff:
                 self._last = self._diff(self._last, transformer.diff)
             self._views[transformer.output_table.lower()] = self._last
+        self._asked: dict[str, _Pending] = {}
         self._inputs = [self._input(writer) for writer in job.writers]
 
     def input_of(self, position: int) -> View:
-        """The rows for the writer at `position`."""
+        """The rows for the writer at `position`. Writers with the same SQL get the very same."""
         return self._inputs[position].get()
 
     def _input(self, writer: Writer) -> _Pending:
         if isinstance(writer, ReportWriter) or (not isinstance(writer, FileWriter) and writer.sql):
-            return self._query(writer.sql, "a writer")
+            self._asked[writer.sql] = self._asked.get(writer.sql) or self._query(writer.sql, "a writer")
+            return self._asked[writer.sql]
         return self._union((writer.input_table,) if writer.input_table else ())
 
     def _table(self, reader: Reader) -> _Pending:

@@ -89,13 +89,17 @@ class Dialect:
         if isinstance(relation, Group):
             keys = [(name, self.key(key, scope)) for name, key in relation.keys]
             values = [(name, self.expression(value, scope)) for name, value in relation.aggregates]
-            return self._select_list(keys + values) + rows + self._group_by([sql for _, sql in keys])
+            query = self._select_list(keys + values) + rows + self._group_by([sql for _, sql in keys])
+            return self.hinted(query, relation)
         columns = self._select_list([(name, self.expression(value, scope)) for name, value in relation.columns])
         query = columns + rows + self._order_by(relation.order_by, scope)
         return query if relation.limit is None else self.limited(query, relation.limit)
 
     def limited(self, select: str, rows: int) -> str:
         return f"{select} LIMIT {rows}"
+
+    def hinted(self, query: str, grouping: Group) -> str:
+        return query
 
     def scope_of(self, scan: Scan, alias: str = "") -> Scope:
         if (scan, alias) not in self._scopes:

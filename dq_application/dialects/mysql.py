@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from dq_application.algebra import types
 from dq_application.algebra.expressions import Aggregate, Call, Column, Expression, Literal, columns_in
-from dq_application.algebra.relations import Field, Scan
+from dq_application.algebra.relations import Field, Group, Scan
 from dq_application.algebra.types import Kind, Type
 from dq_application.algebra.wire import ZERO_DATE
 from dq_application.dialects.base import SPREADS, Scope, constant
@@ -116,6 +116,7 @@ class MySqlDialect(DatabaseDialect):
             settings += [
                 f"{'tx' if is_old else 'transaction'}_read_only = 1",
                 "sql_select_limit = 18446744073709551615",
+                *["max_sort_length = 1024"] * self.is_mariadb,
             ]
         return [f"SET SESSION {', '.join(settings)}"]
 
@@ -180,6 +181,12 @@ class MySqlDialect(DatabaseDialect):
         if node.type.kind in (Kind.TEXT, Kind.BINARY) and _longest(node, scope) > _LONGEST_KEY:
             raise UnsupportedError("grouping by long text")
         return self.comparable(node, scope)
+
+    def hinted(self, query: str, grouping: Group) -> str:
+        """MariaDB sorts texts in less than half the time that it takes to look each up in a temporary table."""
+        texts = [key for _, key in grouping.keys if key.type.kind is Kind.TEXT]
+        is_sorted = self.is_mariadb and texts and all(isinstance(key, Column) for key in texts)
+        return query.replace("SELECT", "SELECT SQL_BIG_RESULT", 1) if is_sorted else query
 
     def aggregate(self, node: Aggregate, scope: Scope) -> str:
         if node.op not in SPREADS or node.distinct:

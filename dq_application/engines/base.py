@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import Any, ClassVar
 
 from dq_application.algebra.casts import offset_text, parse_zone
@@ -36,7 +36,7 @@ class Engine(ABC):
     """They are its fastest way to find the integers that repeat."""
     dialect: EngineDialect
     _scratch: Path | None = None
-    _scratch_lock = Lock()
+    _scratch_lock = RLock()
 
     @abstractmethod
     def connect(self, database: Database, read_only: bool) -> Connection: ...
@@ -98,8 +98,11 @@ class Engine(ABC):
     def scratch(self) -> Path:
         """A private folder that goes when the engine is closed."""
         with self._scratch_lock, using_scratch():
-            self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix="dq-", dir=self.spill_folder()))
+            self._scratch = self._scratch or self.new_scratch()
             return self._scratch
+
+    def new_scratch(self) -> Path:
+        return Path(tempfile.mkdtemp(prefix="dq-", dir=self.spill_folder()))
 
     def spill_folder(self) -> str | None:
         """Where `scratch` is made, if not in the usual temporary folder."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlencode, urlsplit
 
 from dq_application.entry_points import SOURCES, installed
@@ -49,6 +50,7 @@ class Database:
             raise InvalidJobError(f"the URL cannot be turned to the database {self.name}; write {self.name}.table")
 
     @classmethod
+    @lru_cache(maxsize=32)  # each check asks for its datasource
     def from_url(cls, url: str, user: str | None = None, password: str | None = None) -> Database:
         """Read a SQLAlchemy or JDBC URL. A `user` or `password` that is given wins over the URL's."""
         url = url.strip()

@@ -45,7 +45,7 @@ def share_bad_rows(plan: Plan) -> None:
                 return select(known, [(name, WRITTEN) for name, _ in relation.aggregates])
         return rebuilt(relation, counted)
 
-    for other in [plan.steps[name] for name in plan.results.values() if name not in exports]:
+    for other in [plan.steps[name] for name in dict.fromkeys(plan.results.values()) if name not in exports]:
         other.relation = counted(other.relation)
 
 

@@ -78,12 +78,16 @@ class Plan:
     @classmethod
     def for_goals(cls, goals: Sequence[Goal], numbers: Iterator[int]) -> Plan:
         plan = cls(numbers)
+        answers: dict[int, str] = {}
         for goal in goals:
-            step: Step = Compute(goal.relation, "gives the writer's rows")
             if goal.files:
                 rows = wrapped("display", goal.relation) if goal.files.serializer == "csv" else select(goal.relation)
-                step = Export(rows, f"writes the rows to {goal.files.path}", writer=goal.files)
-            plan.results[goal.position] = plan.add("result", step).name
+                name = plan.add("result", Export(rows, f"writes the rows to {goal.files.path}", writer=goal.files)).name
+            elif not (name := answers.get(id(goal.relation), "")):
+                name = answers[id(goal.relation)] = plan.add(
+                    "result", Compute(goal.relation, "gives the writer's rows")
+                ).name
+            plan.results[goal.position] = name
         return plan
 
     def add(self, stem: str, step: Step) -> Staged:

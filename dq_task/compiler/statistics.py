@@ -71,7 +71,7 @@ def _measured(selections: Selections) -> Statistic:
             return Statistic(checked=checked)
         case measures.Aggregate():
             columns = aggregate_columns(measure)
-            values = selections.select(table, *(value.as_(name) for name, value in columns.items()))
+            values = selections.select(table, *(value.as_(name, copy=False) for name, value in columns.items()))
             found = {name: Value(views.define("aggregate_value", values), name) for name in columns}
             return Statistic(found["actual"], checked, unreadable=found.get("unreadable"), exact=found.get("exact"))
         case (measures.Query() as query) | measures.QueryPair(actual=query):

@@ -12,7 +12,9 @@ from dq_application.job.model import CONDITION_PREFIX, Diff, JdbcReader, Reader,
 
 
 def spark_sql(tree: exp.Expr) -> str:
-    return Spark().generate(tree, copy=False)
+    """Our trees are Spark's already. `generate` would search each of them for other dialects' constructs."""
+    printer = Spark().generator()
+    return printer.select_sql(tree) if isinstance(tree, exp.Select) else printer.sql(tree)
 
 
 def select(*columns: exp.Expr, source: str | exp.Expr, where: exp.Expr | None = None) -> exp.Select:

@@ -12,6 +12,7 @@ from dq_application.algebra.relations import Scan
 from dq_application.dialects.duckdb import PYTHON_FUNCTION, DuckDbDialect
 from dq_application.engines.base import Engine, no_room, using_scratch, zone_name, zone_of
 from dq_application.engines.embedded.export import check_writer, export
+from dq_application.engines.embedded.instances import Instance, take_spare
 from dq_application.errors import ApplicationError, QueryError, UnavailableError, without_values
 from dq_application.job.database import Database
 from dq_application.job.limits import Limits
@@ -42,6 +43,7 @@ class EmbeddedEngine(Engine):
         self._job, self._limits = job, Limits.of(job.settings)
         self._budget: Budget | None = None
         self._callback: Callback | None = None
+        self._instance: Instance | None = None
         self._stores: dict[str, Store] = {}
 
     def connect(self, database: Database, read_only: bool) -> Connection:
@@ -131,7 +133,14 @@ class EmbeddedEngine(Engine):
     def close(self) -> None:
         if "_duckdb" in vars(self):
             self._duckdb.close()
+        if self._instance:
+            self._instance.release(is_unchanged=self._callback is None)
         super().close()
+
+    def new_scratch(self) -> Path:
+        if not self._folders_read():
+            self._instance = take_spare(self.budget, self.spill_folder())
+        return self._instance.scratch if self._instance else super().new_scratch()
 
     def spill_folder(self) -> str:
         from dq_application.engines.embedded.machine import spill_folder
@@ -157,26 +166,17 @@ class EmbeddedEngine(Engine):
 
     @cached_property
     def _duckdb(self) -> DuckDBPyConnection:
-        import duckdb
-
-        text = self.dialect.text
-        folders = ", ".join(text(str(folder)) for folder in self._own_folders())
-        no_extensions = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions"), False)
-        memory, threads = f"{self.budget.duckdb}B", self.budget.threads
-        connection = duckdb.connect(
-            config={**no_extensions, "memory_limit": memory, "threads": threads, "python_enable_replacements": False}
-        )
-        connection.execute(
-            f"SET TimeZone = {text(zone_name(self.dialect.zone))}; SET enable_progress_bar = false;"
-            f"SET temp_directory = {text(str(self.scratch / 'spill'))};"
-            f"SET allowed_directories = [{folders}]; SET enable_external_access = false"
-        )
+        scratch = self.scratch  # which may bring a spare instance with it
+        self._instance = self._instance or Instance.start(scratch, self._folders_read(), self.budget, self.dialect)
+        connection = self._instance.database.cursor()
+        zone = self.dialect.text(zone_name(self.dialect.zone))
+        connection.execute(f"SET TimeZone = {zone}; SET enable_progress_bar = false")
         return connection
 
-    def _own_folders(self) -> set[Path]:
+    def _folders_read(self) -> set[Path]:
         locations = [Location.of(reader.path) for reader in self._job.readers if isinstance(reader, FileReader)]
         paths = [location.url for location in locations if location.is_local]
-        return {self.scratch, *(Path(re.split(r"[*?\[]", path)[0] + "_").parent for path in paths)}
+        return {Path(re.split(r"[*?\[]", path)[0] + "_").parent for path in paths}
 
     def _failure(self, message: str, sql: str) -> ApplicationError:
         from dq_application.engines.embedded.files import csv_complaint

@@ -4,6 +4,7 @@ import gc
 from contextlib import suppress
 from importlib import import_module
 
+from dq_application.application import keep_between_jobs
 from dq_application.startup import tune_process
 
 _MODULES = (
@@ -27,6 +28,7 @@ _MODULES = (
 )
 
 tune_process()
+keep_between_jobs()
 for _name in _MODULES:
     with suppress(ImportError):  # the run that needs it will say so
         import_module(_name)

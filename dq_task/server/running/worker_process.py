@@ -1,5 +1,6 @@
 """The life of a worker, from the inside: it calls one function after another for the server."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -74,6 +75,7 @@ def work(pipe: Connection, environment: dict[str, str]) -> None:
             done = _do(pipe.recv_bytes())
             if not signals:
                 line.send(done)
+                gc.collect()  # while nobody waits, so that the next run finds its memory ready
     except EOFError, OSError, KeyboardInterrupt:
         pass
     except BaseException as error:  # a panic in a Rust extension is no Exception
