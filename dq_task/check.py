@@ -306,3 +306,8 @@ class CheckFile:
     """Those that it brings, beside dq.yaml's."""
     included: tuple[Path, ...] = ()
     """The files of sets that were read for it."""
+
+    @property
+    def datasources_used(self) -> list[str]:
+        tables = (table for check in self.checks for table in (check.table, check.target) if table)
+        return list(dict.fromkeys(table.datasource for table in tables))

@@ -8,6 +8,7 @@ from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, fie
 from dq_application.errors import nearest
 from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry, RoutesEntry
 from dq_task.config_entry import Entry, Unread
+from dq_task.config_griffin import GriffinEntry
 from dq_task.days import Days, read_days
 from dq_task.errors import InputError, Mistake, MistakesError, Place, field_name
 from dq_task.inputs.documents import Location, MalformedError
@@ -109,6 +110,7 @@ class ConfigFile(Entry):
     limits: LimitsEntry = LimitsEntry.model_construct()
     spark: ClusterEntry = ClusterEntry.model_construct()
     clusters: dict[str, ClusterEntry] = {}
+    griffin: GriffinEntry = GriffinEntry.model_construct()
     rules: dict[str, Annotated[Unread, PlainValidator(lambda values: Unread(values))]] = {}
 
     @field_validator("include", "holidays", mode="before")

@@ -1,20 +1,26 @@
-"""`limits` in dq.yaml, and the job's settings that carry them."""
+"""The settings that dq.yaml gives every job: its clock and its `limits`."""
 
 import math
 from collections.abc import Iterable
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from dq_application.job.database import Database
 from dq_application.job.limits import read_limit, setting_for
+from dq_application.job.model import BUSINESS_TIME_SETTING, TIME_ZONE_SETTING
 
 if TYPE_CHECKING:
-    from dq_task.check import Check
     from dq_task.config import Config
 
 _OF_A_DATASOURCE = ("connections", "statement_timeout")
 
 
-def limit_settings(config: Config, checks: Iterable[Check]) -> dict[str, str]:
+def job_settings(config: Config, time: datetime, datasources: Iterable[str]) -> dict[str, str]:
+    clock = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: time.isoformat()}
+    return clock | _limit_settings(config, datasources)
+
+
+def _limit_settings(config: Config, datasources: Iterable[str]) -> dict[str, str]:
     """Only those that are written: the defaults depend on the machine that runs the job."""
     settings = {
         setting_for(key): _checked(config, "limits", key, written) for key, written in config.entries.limits if written
@@ -25,7 +31,7 @@ def limit_settings(config: Config, checks: Iterable[Check]) -> dict[str, str]:
         except RuntimeError:  # as for ~spill, which names a user
             raise config.wrong("limits.spill", "should be a folder, but the home that ~ names is unknown") from None
     own: dict[str, str] = {}
-    for name in dict.fromkeys(table.datasource for check in checks for table in (check.table, check.target) if table):
+    for name in datasources:
         for key in _OF_A_DATASOURCE:
             if not (written := getattr(config.entries.datasources[name], key)):
                 continue

@@ -12,7 +12,7 @@ from tests.support.programs import find_jdbc_drivers, find_spark, skip_if_missin
 from tests.support.servers import start_mariadb, start_postgres
 from tests.support.webhook import start_webhook
 
-pytest_plugins = [f"tests.support.fixtures.{name}" for name in ("command", "hive", "storage", "warehouses")]
+pytest_plugins = [f"tests.support.fixtures.{name}" for name in ("command", "griffin", "hive", "storage", "warehouses")]
 
 
 def pytest_sessionfinish(session):

@@ -8,10 +8,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from dq_application.job.model import (
-    BUSINESS_TIME_SETTING,
     HISTORY_TABLE,
     RESULT_TABLE,
-    TIME_ZONE_SETTING,
     Job,
     ReportWriter,
     TableWriter,
@@ -26,7 +24,7 @@ from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
 from dq_task.compiler.views import Views, spark_sql
-from dq_task.config_limits import limit_settings
+from dq_task.config_limits import job_settings
 from dq_task.errors import Mistake, MistakesError
 from dq_task.rules.measures import ColumnList, DifferingRows, Survey
 
@@ -124,8 +122,7 @@ def compile_into(
     if mistakes:
         raise MistakesError(mistakes)
 
-    settings = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: file.time.isoformat()}
-    settings |= limit_settings(config, file.checks)
+    settings = job_settings(config, file.time, file.datasources_used)
     job = Job(file.name, tuple(views.readers), tuple(views.transformers), tuple(writers), settings)
     return CompiledJob(job, tuple(positions))
 

@@ -1,6 +1,6 @@
 """Decides which cluster a job belongs to, and hands it to the application or to a launcher."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,9 +10,9 @@ from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
 from dq_application.job.report import Report
-from dq_task.check import CheckFile
 from dq_task.errors import InputError
 from dq_task.launchers.cluster import Cluster, ClusterSettings
+from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
     from dq_task.config import Config
@@ -25,10 +25,13 @@ class Route:
     """Spark's settings are read only once the job turns out to need Spark."""
 
     job: Job
-    file: CheckFile
     config: Config
     folder: str
     """The attempt's own, under `error_rows`."""
+    datasources: Sequence[str]
+    """Those that it reads."""
+    spark_options: Callable[[], SparkOptions] | None = None
+    """What the input itself asks for."""
     progress: Callable[[str], None] | None = None
 
     def printable_job(self) -> Job:
@@ -48,13 +51,13 @@ class Route:
         if not any("://" in part.path for part in parts):
             return {}
         storage = self._settings.storage()
-        for name in self._datasources:
+        for name in self.datasources:
             place, cluster = self.config.datasource(name), self.config.entries.datasources[name].cluster
             # Without a port, the settings say which file system a URL means.
             is_relative = isinstance(place, Location) and ":" not in place.authority
             if is_relative and ClusterSettings(self.config, cluster).storage() != storage:
                 raise InputError(
-                    f"{self.file.name}: the datasource {name} has other Hadoop settings than this run's cluster. "
+                    f"{self.job.name}: the datasource {name} has other Hadoop settings than this run's cluster. "
                     "Give its path a host and a port, or check it from another file"
                 )
         return storage
@@ -62,7 +65,7 @@ class Route:
     def deciding_datasources(self) -> list[str]:
         """Those that have a say in where the job runs."""
         entries, place = self.config.entries.datasources, self.config.datasource
-        return [name for name in self._datasources if entries[name].cluster or _is_hive(place(name))]
+        return [name for name in self.datasources if entries[name].cluster or _is_hive(place(name))]
 
     def missing(self) -> str:
         if self._reads_hiveserver2:
@@ -71,7 +74,7 @@ class Route:
 
     def launch(self, reason: str, explain: bool) -> Report:
         if self._reads_hiveserver2:
-            raise InputError(f"{self.file.name}: {_NOT_FROM_HIVESERVER2}; the embedded engine uses HiveServer2")
+            raise InputError(f"{self.job.name}: {_NOT_FROM_HIVESERVER2}; the embedded engine uses HiveServer2")
         cluster = self._cluster
         if cluster.in_process:
             job = _with_settings(self._spark_job, self.storage() | cluster.options.conf | cluster.job_settings)
@@ -84,14 +87,9 @@ class Route:
         return launch(_with_settings(self._spark_job, cluster.job_settings), cluster, self.folder, reason, explain)
 
     @cached_property
-    def _datasources(self) -> list[str]:
-        tables = (table for check in self.file.checks for table in (check.table, check.target) if table)
-        return list(dict.fromkeys(table.datasource for table in tables))
-
-    @cached_property
     def _cluster_owner(self) -> str:
         """The datasource whose cluster runs the job. Hive tables that are not all on one cluster need HiveServer2."""
-        entries, names = self.config.entries.datasources, self._datasources
+        entries, names = self.config.entries.datasources, self.datasources
         if not any(entries[name].cluster for name in names):
             return ""
         hives = [name for name in names if _is_hive(self.config.datasource(name))]
@@ -106,7 +104,7 @@ class Route:
 
     @cached_property
     def _cluster(self) -> Cluster:
-        form, owner = self.file.spark_options and self.file.spark_options(), self._cluster_owner
+        form, owner = self.spark_options and self.spark_options(), self._cluster_owner
         queue = self.config.entries.datasources[owner].queue if owner else ""
         return Cluster.of(self._settings, form, self.config.text(f"datasources.{owner}.queue", queue))
 

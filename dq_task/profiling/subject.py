@@ -10,13 +10,13 @@ from sqlglot import exp
 
 from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
-from dq_application.job.model import BUSINESS_TIME_SETTING, TIME_ZONE_SETTING, Job, Reader, ReportWriter
+from dq_application.job.model import Job, Reader, ReportWriter
 from dq_application.job.report import Failure, Rows
 from dq_task.check import CheckFile, Table
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views, select, spark_sql
 from dq_task.config import Config
-from dq_task.config_limits import limit_settings
+from dq_task.config_limits import job_settings
 from dq_task.errors import InputError, UnreadableError
 from dq_task.inputs import read_checks
 from dq_task.launchers.routing import Route
@@ -88,12 +88,11 @@ class Subject:
     def _outputs(self, questions: Sequence[Question], columns_only: bool = False) -> list[Rows | Failure]:
         (views, view), config = self._views(), self.config
         writers = tuple(ReportWriter(spark_sql(question(view)), "profile", columns_only) for question in questions)
-        settings = {TIME_ZONE_SETTING: config.timezone.key, BUSINESS_TIME_SETTING: self.time.isoformat()}
-        settings |= limit_settings(config, self._file.checks)
+        settings = job_settings(config, self.time, self._file.datasources_used)
         job = Job("profile", tuple(views.readers), tuple(views.transformers), writers, settings)
         folder = f"{config.error_rows}/profile-{os.urandom(8).hex()}"
         try:
-            report = Route(job, self._file, config, folder, self.progress).report(self.engine)
+            report = Route(job, config, folder, self._file.datasources_used, progress=self.progress).report(self.engine)
         except InvalidJobError as error:
             raise InputError(str(error)) from None
         return [output for output in report.outputs if isinstance(output, Rows | Failure)]

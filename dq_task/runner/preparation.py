@@ -71,7 +71,8 @@ class Attempt:
         self.config.make_home(self.config.store_address.name, self.config.error_rows)
 
     def route(self, progress: Progress | None = None) -> Route:
-        return Route(self.compiled.job, self.file, self.config, self.folder, progress)
+        file = self.file
+        return Route(self.compiled.job, self.config, self.folder, file.datasources_used, file.spark_options, progress)
 
 
 @dataclass(frozen=True)

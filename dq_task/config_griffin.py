@@ -1,0 +1,18 @@
+"""dq.yaml's `griffin`: what Griffin's files take for granted."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from dq_task.config_entry import Entry
+
+
+class GriffinEntry(Entry):
+    hive: str = ""
+    """The datasource behind `hive` connectors. By default they read Spark's metastore."""
+    classes: dict[str, str] = {}
+    functions: dict[str, str] = {}
+    env_batch: str = ""
+    env_streaming: str = ""
+    """The files that the server's jobs run with."""
+    runs_at_once: Annotated[int, Field(ge=1, le=1000)] = 20

@@ -1,0 +1,32 @@
+"""The Python that stands in for a JVM class or a function of the user's own. dq.yaml maps the one to the other."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+from dq_task.config import Config
+from dq_task.errors import Place
+from dq_task.griffin.parts import wrong
+
+
+def stand_in_for(jvm_class: str, config: Config, place: Place) -> Any:
+    if jvm_class not in config.entries.griffin.classes:
+        raise wrong(
+            place,
+            f"dq cannot run the JVM class {jvm_class}. Write it in Python, as docs/griffin-plugins.md shows, and "
+            f"map it in dq.yaml: griffin: {{classes: {{{jvm_class}: my_module:my_function}}}}",
+        )
+    return imported(config.entries.griffin.classes[jvm_class], config, f"griffin.classes.{jvm_class}")
+
+
+def imported(reference: str, config: Config, field: str) -> Any:
+    """`module:name`. The module is installed, or lies beside dq.yaml."""
+    module, _, name = reference.partition(":")
+    if not name:
+        raise config.wrong(field, "should look like my_module:my_function")
+    if str(config.file.parent) not in sys.path:
+        sys.path.append(str(config.file.parent))
+    try:
+        return getattr(import_module(module), name)
+    except Exception as error:
+        raise config.wrong(field, f"cannot be loaded: {type(error).__name__}: {error}") from None

@@ -1,0 +1,218 @@
+"""A job as it is being written. Connectors give it views; rules and measures add queries, and how to read them."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from sqlglot import exp
+
+from dq_application.errors import InvalidJobError
+from dq_application.job.locations import Location
+from dq_application.job.model import (
+    TIME_ZONE_SETTING,
+    FileReader,
+    FileWriter,
+    Job,
+    Reader,
+    ReportWriter,
+    Transformer,
+    Writer,
+)
+from dq_application.job.report import MOST_ROWS, Failure, Files, Report, Rows
+from dq_application.sources.files.stores import store_for, trying_to
+from dq_task.compiler.views import select, spark_sql
+from dq_task.config_limits import job_settings
+from dq_task.errors import InputError
+from dq_task.griffin.findings import Findings, Metrics, RecordSet, RunError
+from dq_task.griffin.venue import Venue
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Query = exp.Expr | str
+
+
+class Window(Protocol):
+    """A stream's rows whose `__tmst` is after `start`, up to `end`. Rules then measure each `__tmst` by itself."""
+
+    start: int
+    end: int
+    updatable: Collection[str]
+    """The sources that keep only the rows that accuracy has missed."""
+
+    def revised(self, owner: str, tmst: int, total: int, miss: int) -> tuple[int, int] | None:
+        """Accuracy's first total for that time, and its misses now. None if there is no news to give."""
+
+
+class Field(NamedTuple):
+    name: str
+    type: str
+
+
+@dataclass
+class Question:
+    """Its rows are there once the job has run."""
+
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Draft:
+    def __init__(
+        self, name: str, venue: Venue, tmst: int, wants_records: bool = True, window: Window | None = None
+    ) -> None:
+        self.venue, self.config, self.tmst, self.window = venue, venue.config, tmst, window
+        self.owner = name
+        """Whom a failure is laid to: see `working_for`."""
+        self.warnings: list[str] = []
+        self.readers: list[Reader] = []
+        self.datasources: dict[str, None] = {}
+        """Those of dq.yaml that it reads."""
+        self.sensitive: set[str] = set()
+        """Columns that records show masked."""
+        self._name, self.wants_records, self._numbers = name, wants_records, count(1)
+        self._mark = os.urandom(4).hex()  # a stream's drafts share one venue
+        self._transformers: list[Transformer] = []
+        self._source_views: dict[str, str] = {}
+        self._writers: list[Writer] = []
+        self._questions: dict[int, Question] = {}
+        self._record_names: dict[int, tuple[str, bool]] = {}
+        self._readings: list[Callable[[], Iterable[Metrics]]] = []
+
+    @contextmanager
+    def working_for(self, owner: str) -> Iterator[None]:
+        """Such as `the rule accu`."""
+        earlier, self.owner = self.owner, owner
+        try:
+            yield
+        finally:
+            self.owner = earlier
+
+    def read(self, stem: str, reader: Reader) -> str:
+        """The view of `reader`, whose `output_table` is blank."""
+        self.readers.append(replace(reader, output_table=self._new_name(stem)))
+        return self.readers[-1].output_table
+
+    def stage(self, stem: str, rows: pa.Table | pa.RecordBatchReader) -> str:
+        """The view of rows that only Python can get."""
+        import pyarrow.parquet
+
+        url = f"{self.venue.scratch}/{self._new_name(stem)}-{self._mark}.parquet"
+        with TemporaryDirectory(prefix="dq-") as folder, trying_to("write", url):
+            with pyarrow.parquet.ParquetWriter(file := Path(folder, "rows"), rows.schema) as writer:
+                for batch in rows.to_batches() if isinstance(rows, pyarrow.Table) else rows:
+                    writer.write_batch(batch)
+            store_for(url, self.venue.storage).move_in(file, Location.of(url).url)
+        return self.read(stem, FileReader("", url, "parquet"))
+
+    def define(self, stem: str, query: Query) -> str:
+        """A view under a name of our own, which nothing later takes over."""
+        self._transformers.append(Transformer(self._new_name(stem), _sql(query)))
+        return self._transformers[-1].output_table
+
+    def name(self, users_name: str, view: str) -> None:
+        """From here on, that name in SQL means `view`."""
+        self._transformers.append(Transformer(users_name, _sql(select(exp.Star(), source=view))))
+
+    def name_source(self, users_name: str, view: str) -> None:
+        """Likewise, and the run fails if it cannot be read, even where nothing is asked of it."""
+        self.name(users_name, view)
+        self._source_views[users_name] = view
+
+    def ask(self, query: Query) -> Question:
+        """For at most MOST_ROWS rows."""
+        self._questions[len(self._writers)] = question = Question()
+        self._writers.append(ReportWriter(_sql(select(exp.Star(), source=self.define("answer", query))), self.owner))
+        return question
+
+    def emit(self, reading: Callable[[], Iterable[Metrics]]) -> None:
+        """`reading` is called once the questions have their rows."""
+        self._readings.append(reading)
+
+    def keep_records(self, name: str, view: str) -> None:
+        if self.wants_records:
+            self._record_names[len(self._writers)] = name, False
+            self._writers.append(replace(self._file_writer(view), masked=tuple(sorted(self.sensitive))))
+
+    def update_source(self, name: str, view: str) -> None:
+        if self.window:
+            self._record_names[len(self._writers)] = name, True
+            self._writers.append(self._file_writer(view))
+
+    def fields_of(self, view: str) -> list[Field]:
+        """It runs a job of its own, which reads no rows. On a cluster, that is one more application."""
+        (rows,) = self._report([self._column_list(view, self.owner)]).outputs
+        assert isinstance(rows, Rows)
+        return [Field(str(name), str(type_)) for name, type_, *_ in rows.values]
+
+    def rows_of(self, view: str) -> RecordSet:
+        """It runs a job of its own, for a step that needs the rows in Python."""
+        (files,) = self._report([replace(self._file_writer(view), omit_empty=False)]).outputs
+        assert isinstance(files, Files)
+        return RecordSet(view, self.owner, files.path, files.count, self.venue.storage)
+
+    def job(self, writers: Iterable[Writer] | None = None) -> Job:
+        zone = {key: value for key, value in self.venue.spark_options.conf.items() if key == TIME_ZONE_SETTING}
+        time = datetime.fromtimestamp(self.tmst / 1000, self.config.timezone)
+        settings = job_settings(self.config, time, self.datasources)
+        chosen = tuple(self._writers if writers is None else writers)
+        return Job(
+            self._name, tuple(self.readers), tuple(self._transformers), chosen, settings | zone | self._storage()
+        )
+
+    def run(self) -> Findings:
+        """Raises RunError if any part fails: a document with some metrics missing would look whole."""
+        sources = [self._column_list(view, f"the source {name}") for name, view in self._source_views.items()]
+        report = self._report([*self._writers, *sources], first_blamed=len(self._writers))
+        for position, question in self._questions.items():
+            rows = report.outputs[position]
+            assert isinstance(rows, Rows)
+            if rows.truncated:
+                raise RunError(f"{self._writers[position].name}: a metric may have at most {MOST_ROWS:,} rows")
+            question.rows = rows.as_dicts()
+        sets: dict[bool, list[RecordSet]] = {False: [], True: []}
+        for position, (name, is_update) in self._record_names.items():
+            files, owner = report.outputs[position], self._writers[position].name
+            assert isinstance(files, Files)
+            sets[is_update].append(RecordSet(name, owner, files.path, files.count, self.venue.storage))
+        metrics = tuple(metrics for reading in self._readings for metrics in reading())
+        warnings = tuple(dict.fromkeys((*report.notes(), *self.warnings)))
+        return Findings(metrics, tuple(sets[False]), tuple(sets[True]), warnings, report)
+
+    def _report(self, writers: list[Writer], first_blamed: int = 0) -> Report:
+        try:
+            report = self.venue.route(self.job(writers), self.datasources).report(self.venue.engine)
+        except InvalidJobError as error:
+            raise InputError(f"{self._name}: {error}") from None
+        blamed: dict[str, str] = {}
+        outcomes = list(zip(writers, report.outputs, strict=True))
+        for writer, output in outcomes[first_blamed:] + outcomes[:first_blamed]:
+            if isinstance(output, Failure):
+                blamed.setdefault(output.message, writer.name)
+        if blamed:
+            raise RunError("\n".join(f"{owner}: {message}" for message, owner in blamed.items()))
+        return report
+
+    def _storage(self) -> dict[str, str]:
+        paths = (self.venue.scratch, *(reader.path for reader in self.readers if isinstance(reader, FileReader)))
+        return self.venue.storage if any("://" in path for path in paths) else {}
+
+    def _file_writer(self, view: str) -> FileWriter:
+        folder = f"{self.venue.scratch}/{self._new_name('records')}-{self._mark}"
+        return FileWriter(folder, view, "parquet", omit_empty=True, name=self.owner)
+
+    def _column_list(self, view: str, owner: str) -> ReportWriter:
+        return ReportWriter(_sql(select(exp.Star(), source=view)), owner, columns_only=True)
+
+    def _new_name(self, stem: str) -> str:
+        return f"dq_{next(self._numbers)}_{'_'.join(re.findall('[a-z0-9]+', stem.lower()))[:40]}"
+
+
+def _sql(query: Query) -> str:
+    return query if isinstance(query, str) else spark_sql(query)
