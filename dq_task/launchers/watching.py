@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections import deque
+from typing import NamedTuple
 
 from dq_application.errors import UnavailableError
 
@@ -46,3 +47,12 @@ class Watch:
     def failure(self, ending: str) -> UnavailableError:
         name = self.application_id or "the application"
         return UnavailableError("; ".join([f"{name} left no report: {ending}", *dict.fromkeys(self._complaints)]))
+
+
+LIVY_ENDINGS = ("success", "dead", "killed", "error")
+
+
+class LivyBatch(NamedTuple):
+    id: int
+    app_id: str | None
+    state: str

@@ -29,7 +29,9 @@ def row_for(who: Principal, order: Order, vault: Vault, needs: queue.Needs) -> d
     key = order.idempotency_key
     return {
         "user_id": who.id,
-        "name": queue.fitted(order.name or Path(order.file).stem or "checks"),
+        "name": queue.fitted(
+            order.name or (order.griffin.name if order.griffin else Path(order.file).stem) or "checks"
+        ),
         "origin": order.origin,
         "saved_id": order.saved_id,
         "key_digest": digest(who.id, key) if key else None,

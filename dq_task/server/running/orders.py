@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from dq_task.errors import InputError
 from dq_task.inputs.parameters import split_parameters
+from dq_task.server.running.griffin_calls import GriffinCall
 from dq_task.server.running.remote_calls import RemoteCall
 from dq_task.server.values import Form
 from dq_task.server.vault import Vault
@@ -57,6 +58,8 @@ class Order:
     """What started it, if no caller did: `schedule:3`, `workflow:17`."""
     call: RemoteCall | None = None
     """In place of the three, from `dq run --server`."""
+    griffin: GriffinCall | None = None
+    """In place of the three, from one of Griffin's jobs."""
 
     def __post_init__(self) -> None:
         if sum((bool(self.document), bool(self.file), self.saved_id is not None)) > 1:
@@ -75,7 +78,10 @@ class Order:
     def spelled(self) -> str:
         options = self.options.model_dump(include=set(RunOptions.model_fields), exclude_defaults=True)
         call, document = self.call and self.call.model_dump(mode="json"), self.document.decode(errors="surrogateescape")
-        return json.dumps(vars(self) | {"document": document, "options": options, "call": call})
+        values = vars(self) | {"document": document, "options": options, "call": call}
+        if values.pop("griffin") and self.griffin:  # without the key, other orders keep their digests
+            values["griffin"] = self.griffin.model_dump(mode="json")
+        return json.dumps(values)
 
     def sealed(self, vault: Vault) -> str:
         packed = zlib.compress(self.spelled().encode())
@@ -88,4 +94,5 @@ class Order:
         values = json.loads(zlib.decompress(base64.b64decode(vault.unseal(sealed))))
         document, options = values.pop("document").encode(errors="surrogateescape"), values.pop("options")
         values["call"] = values["call"] and RemoteCall(**values["call"])
+        values["griffin"] = values.get("griffin") and GriffinCall(**values["griffin"])
         return cls(document, options=RunOptions(**options), **values)
