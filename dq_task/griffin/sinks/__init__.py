@@ -1,30 +1,44 @@
 """One module for each type of sink."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
+from dq_application.errors import ApplicationError
 from dq_task.griffin.definition import Definition
-from dq_task.griffin.documents import Document
-from dq_task.griffin.findings import RecordSet
+from dq_task.griffin.findings import RunError
+from dq_task.griffin.parts import within
+from dq_task.griffin.sinks.choosing import chosen_sinks
+from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
 from dq_task.griffin.venue import Venue
+
+__all__ = ["Delivery", "Sinks", "open_sinks"]
 
 
 @dataclass(frozen=True)
-class Delivery:
-    tmst: int
-    """Of the run. In a stream, each document and each record has its own."""
-    documents: Sequence[Document]
-    records: Sequence[RecordSet]
-    is_streaming: bool = False
-
-
 class Sinks:
-    want_records = False
+    labelled: list[tuple[str, Sink]]
+
+    @property
+    def want_records(self) -> bool:
+        return any(sink.wants_records for _, sink in self.labelled)
 
     def deliver(self, delivery: Delivery) -> None:
         """To each, though another fails. Raises RunError. To deliver the same again does no harm."""
+        faults = []
+        for label, sink in self.labelled:
+            try:
+                sink.deliver(delivery)
+            except (RunError, ApplicationError, OSError) as error:
+                faults.append(f"the sink {label}: {error}")
+        if faults:
+            raise RunError("\n".join(faults))
 
 
 def open_sinks(definition: Definition, venue: Venue, say: Callable[[str], None]) -> Sinks:
     """Those that the definition chooses. It connects to nothing, and raises InputError."""
-    return Sinks()
+    labelled = []
+    for part, module, place in chosen_sinks(definition, venue.env):
+        setting = Setting(definition.name, venue, say, part.config, within(place, "config"))
+        labelled.append((part.name or part.type, import_module(f"{__name__}.{module}").open_sink(setting)))
+    return Sinks(labelled)

@@ -1,0 +1,47 @@
+"""What a sink is given, and what it must do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from dq_application.job.model import TIME_ZONE_SETTING
+from dq_task.errors import Place
+from dq_task.griffin.documents import Document
+from dq_task.griffin.findings import RecordSet
+from dq_task.griffin.parts import Part, read_part
+from dq_task.griffin.venue import Venue
+
+
+@dataclass(frozen=True)
+class Delivery:
+    tmst: int
+    """Of the run. In a stream, each document and each record has its own."""
+    documents: Sequence[Document]
+    records: Sequence[RecordSet]
+    is_streaming: bool = False
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a sink is made from."""
+
+    job_name: str
+    venue: Venue
+    say: Callable[[str], None]
+    config: dict[str, Any]
+    place: Place
+
+    @property
+    def zone(self) -> str:
+        """In which the job tells times."""
+        return self.venue.spark_options.conf.get(TIME_ZONE_SETTING, self.venue.config.timezone.key)
+
+    def read[T: Part](self, kind: type[T]) -> T:
+        return read_part(kind, self.config, self.place)
+
+
+class Sink(Protocol):
+    wants_records: bool
+
+    def deliver(self, delivery: Delivery) -> None:
+        """Raises RunError, or the ApplicationError of a store."""

@@ -1,0 +1,121 @@
+"""Griffin's folders `<path>/<name>/<tmst>/`, on a local disk, HDFS or S3."""
+
+import re
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from dq_application.job.locations import KEYS_ELSEWHERE, Location, holds_password
+from dq_application.sources.files.stores import Store, store_for, trying_to
+from dq_task.griffin.findings import RecordSet
+from dq_task.griffin.parts import Part, within, wrong
+from dq_task.griffin.sinks.delivery import Delivery, Setting
+from dq_task.results import exact_json
+
+if TYPE_CHECKING:
+    from dq_task.griffin.sinks.piles import Pile
+
+_MOST_LINES_PER_FILE = 1_000_000
+# A slash, what HDFS refuses, and the start of a name that means something else.
+_UNSAFE = re.compile(r"[/\\:%\x00-\x1f]|^\.|^_(?=(?:START|METRICS|LOG|FINISH)$)")
+
+
+class _Config(Part):
+    path: str = Field(min_length=1)
+    max_persist_lines: int = -1
+    max_lines_per_file: int = Field(default=10_000, ge=1)
+
+
+def file_name(users_name: str) -> str:
+    return _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", users_name)
+
+
+class HdfsSink:
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._config = setting, setting.read(_Config)
+        if holds_password(self._config.path):
+            raise wrong(within(setting.place, "path"), KEYS_ELSEWHERE)
+        self.wants_records = self._config.max_persist_lines != 0
+        self.root = f"{Location.of(self._config.path).url}/{file_name(setting.job_name)}"
+        """It holds a folder for each tmst."""
+
+    def deliver(self, delivery: Delivery) -> None:
+        with TemporaryDirectory(prefix="dq-") as scratch, trying_to("write", self.root):
+            store = store_for(self.root, self._setting.venue.storage)
+            piles = {
+                name: self._piles(sets, delivery, Path(scratch, str(number)))
+                for number, (name, sets) in enumerate(_by_file_name(delivery.records).items())
+            }
+            times = {document["tmst"] for document in delivery.documents}.union(*piles.values())
+            for tmst in sorted(times if delivery.is_streaming else {delivery.tmst}):
+                files = {}
+                for name, timed in piles.items():
+                    files |= _named(name, timed[tmst].files if tmst in timed else [], delivery.is_streaming)
+                texts = {"_START": self._setting.venue.id}
+                if documents := [exact_json(each) for each in delivery.documents if each["tmst"] == tmst]:
+                    texts["_METRICS"] = "\n".join(documents)
+                _rewrite(store, f"{self.root}/{tmst}", texts, files, piles.keys(), Path(scratch, "text"))
+
+    def _piles(self, sets: Sequence[RecordSet], delivery: Delivery, stem: Path) -> dict[int, Pile]:
+        piles: dict[int, Pile] = {}
+        if not (self.wants_records and any(records.count for records in sets)):
+            return piles
+        from dq_task.griffin.sinks.piles import Pile, by_time
+
+        most = sys.maxsize if self._config.max_persist_lines < 0 else self._config.max_persist_lines
+        per_file = min(self._config.max_lines_per_file, _MOST_LINES_PER_FILE)
+        for batch in (batch for records in sets for batch in records.batches()):
+            for tmst, rows in by_time(batch, delivery.tmst) if delivery.is_streaming else [(delivery.tmst, batch)]:
+                piles.setdefault(tmst, Pile(Path(f"{stem}-{tmst}"), most, per_file)).add(rows, self._setting.zone)
+            if not delivery.is_streaming and piles[delivery.tmst].is_full:
+                break
+        return piles
+
+
+def _by_file_name(sets: Sequence[RecordSet]) -> dict[str, list[RecordSet]]:
+    """Sets of one name share their files. `a.1` gives way to the second file of `a`."""
+    names = {records.name for records in sets}
+    grouped: dict[str, list[RecordSet]] = {}
+    for records in sets:
+        name = file_name(records.name)
+        grouped.setdefault(name.replace(".", "%2E") if _is_part_of(records.name, names) else name, []).append(records)
+    return grouped
+
+
+def _is_part_of(name: str, names: Collection[str]) -> bool:
+    stem, _, number = name.rpartition(".")
+    return number.isdigit() and stem in names
+
+
+def _named(name: str, files: Sequence[Path], is_streaming: bool) -> dict[str, Path]:
+    if is_streaming and len(files) > 1:
+        return {f"{name}/{number}": file for number, file in enumerate(files)}
+    return {f"{name}.{number}" if number else name: file for number, file in enumerate(files)}
+
+
+def _rewrite(
+    store: Store, folder: str, texts: Mapping[str, str], files: Mapping[str, Path], sets: Collection[str], draft: Path
+) -> None:
+    """`_FINISH` goes first and comes last, so a folder that has it is whole."""
+
+    def write(name: str, text: str) -> None:
+        draft.write_text(text, encoding="utf-8")
+        store.move_in(draft, f"{folder}/{name}")
+
+    if store.entry(folder):
+        store.remove(f"{folder}/_FINISH")
+        for entry in store.entries(folder):
+            if entry.name in sets or _is_part_of(entry.name, sets):
+                store.remove(entry.url)
+    for name, text in texts.items():
+        write(name, text)
+    for name, file in files.items():
+        store.move_in(file, f"{folder}/{name}")
+    write("_FINISH", "")
+
+
+open_sink = HdfsSink
