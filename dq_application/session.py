@@ -56,7 +56,7 @@ class Session:
         self._as_written: dict[Scan, list[Statement]] = {}
         self._numbers = count(1)
         self._now = datetime.now(timezone.utc)
-        self._context = Context(engine.dialect.zone, self._now, self._evaluate)
+        self._context = Context(engine.dialect.zone, self._now, self._evaluate, job.functions)
         self._time = _business_time(job, self._now, engine)
 
     def bind(self) -> None:

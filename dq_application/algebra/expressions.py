@@ -37,6 +37,7 @@ class Call:
 
     encode, decode: to and from the wire type. display: as error rows show it. stored: a column untouched.
     packed, unpacked: several columns as one text, and the wire value at a place in that.
+    own_function: one of the job's Python functions, whose name comes first.
     as_printed: the double that has a float's digits.
     respelled: a cast of a file's text, given the style in which it is written and the name of its column.
     converted_or_error: a conversion, given also its input and the complaint if that alone is not NULL.

@@ -12,6 +12,7 @@ from dq_application.algebra.expressions import Aggregate, Column, Expression, Li
 from dq_application.algebra.types import DOUBLE, TEXT, TIMESTAMP, Kind, Type, decimal
 from dq_application.binder.spelled_text import read_as
 from dq_application.errors import QueryError, UnsupportedError
+from dq_application.job.model import Function
 
 _NARROW_TO_WIDE = (Kind.TINYINT, Kind.SMALLINT, Kind.INT, Kind.BIGINT, Kind.FLOAT, Kind.DOUBLE)
 _VAGUE_TO_PRECISE = (Kind.DATE, Kind.TIMESTAMP, Kind.INSTANT)
@@ -23,6 +24,7 @@ class Context:
     now: datetime
     evaluate: Callable[[Expression], object]
     """Has the engine compute an expression that refers to no column."""
+    functions: Sequence[Function] = ()
 
     def cast(self, value: Expression, target: Type) -> Expression:
         source = value.type

@@ -232,6 +232,10 @@ class ExpressionBinder:
 
     def _bind_anonymous(self, node: exp.Anonymous) -> Expression:
         name = node.name.lower()
+        if own := next((each for each in self.context.functions if each.name.lower() == name), None):
+            from dq_application.binder.own_functions import own_call
+
+            return own_call(self.context, own, [self.bind(arg) for arg in node.expressions])
         if name == "size" and len(node.expressions) == 1 and _is_split(node.expressions[0]):
             return split_size(self.context, *map(self.bind, node.expressions[0].expressions))
         if name not in AGGREGATES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
@@ -12,7 +13,9 @@ from sqlglot import exp
 from dq_application.algebra.building import select
 from dq_application.algebra.expressions import Expression
 from dq_application.algebra.relations import Scan
+from dq_application.binder.aggregates import WINDOW_FUNCTIONS
 from dq_application.binder.coercion import Context
+from dq_application.binder.functions import FUNCTIONS
 from dq_application.binder.queries import QueryBinder, terms_of
 from dq_application.binder.scope import Scope, View
 from dq_application.errors import (
@@ -27,6 +30,7 @@ from dq_application.job.model import (
     Diff,
     FileReader,
     FileWriter,
+    Function,
     JdbcReader,
     Job,
     Reader,
@@ -71,6 +75,8 @@ class JobBinder:
 
     def __init__(self, job: Job, catalogue: Catalogue, context: Context) -> None:
         self._catalogue, self._context = catalogue, context
+        for function in job.functions:
+            check_function(function)
         self._views: dict[str, _Pending] = {}
         tables: dict[Reader, _Pending] = {}
         for reader in job.readers:
@@ -144,6 +150,16 @@ class JobBinder:
             if len(tables) == 1:
                 inputs = {name: _prefiltered(view, tables[0], binder) for name, view in inputs.items()}
             return _view_of(self._catalogue.run_as_written(bare(sql), inputs, cause))
+
+
+def check_function(function: Function) -> None:
+    """On Spark, one with a built-in's name would also change the SQL that the planner writes."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", function.name):
+        raise InvalidJobError(f"the name of the function {function.name} must be one word")
+    if function.name.lower() in (*FUNCTIONS, *WINDOW_FUNCTIONS):
+        raise InvalidJobError(f"the function {function.name} has the name of one of Spark's own; give it another")
+    if not re.fullmatch(r"[\w.]+:\w+", function.reference):
+        raise InvalidJobError(f"the function {function.name} should be given as my_module:my_function")
 
 
 def _view_of(scan: Scan) -> View:

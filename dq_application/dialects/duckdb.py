@@ -27,6 +27,8 @@ from dq_application.sql.time_patterns import TimePattern
 
 PYTHON_FUNCTION = "dq_in_python"
 """Takes `op result-type argument-types…` and three wire values as text, and gives text."""
+OWN_FUNCTION = f"{PYTHON_FUNCTION}_own"
+"""Takes the name of one of the job's functions and a list of wire values as text, and gives text."""
 
 _AS_TEXT = "CAST({} AS VARCHAR)"
 _DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
@@ -128,11 +130,15 @@ class DuckDbDialect(EngineDialect):
 
     def _in_python(self, node: Call, scope: Scope) -> str:
         signature = " ".join([node.op, str(node.type), *(str(arg.type) for arg in node.args)])
-        texts = [
-            f"CAST({self.expression(Call('encode', (arg,), arg.type.wire), scope)} AS VARCHAR)" for arg in node.args
-        ]
-        args = ", ".join([*texts, "''", "''"][:3])
+        args = ", ".join([*self._wire_texts(node, scope), "''", "''"][:3])
         return f"CAST({PYTHON_FUNCTION}('{signature}', {args}) AS {self.type_name(node.type)})"
+
+    def _write_own_function(self, node: Call, scope: Scope) -> str:
+        name, *texts = self._wire_texts(node, scope)
+        return f"CAST({OWN_FUNCTION}({name}, [{', '.join(texts)}]) AS {self.type_name(node.type)})"
+
+    def _wire_texts(self, node: Call, scope: Scope) -> list[str]:
+        return [_AS_TEXT.format(self.expression(Call("encode", (arg,), arg.type.wire), scope)) for arg in node.args]
 
     _write_round_double = _write_reverse = _write_substring_index = _write_split_part = _in_python
     _write_split_item = _write_split_size = _in_python

@@ -64,6 +64,9 @@ class SparkDialect(EngineDialect):
             return super().from_template(node, scope)
         return f"{node.op.upper()}({', '.join(self.arguments(node, scope))})"
 
+    def _write_own_function(self, node: Call, scope: Scope) -> str:
+        return f"{self.identifier(constant(node.args[0]))}({', '.join(self.arguments(node, scope)[1:])})"
+
     def _write_cast(self, node: Call, scope: Scope) -> str:
         return f"CAST({self.expression(node.args[0], scope)} AS {self.type_name(node.type)})"
 

@@ -20,6 +20,7 @@ from dq_application.job.model import (
     Diff,
     FileReader,
     FileWriter,
+    Function,
     HiveReader,
     JdbcReader,
     Job,
@@ -62,6 +63,9 @@ def job_from(document: dict[str, Any]) -> Job:
         transformers=tuple(map(_transformer, _components(document, "transformers", ("sql",)))),
         writers=tuple(map(_writer, _components(document, "writers", ("jdbc", "hdfs_file", "local_file", "report")))),
         settings={key: _text(value) for key, value in (env.get("config") or {}).items()},
+        functions=tuple(map(_function, _components(document, "functions", ("python",))))
+        if document.get("functions")
+        else (),
     )
     if not job.readers or not job.writers:
         raise InvalidJobError("the job needs at least one reader and one writer")
@@ -76,6 +80,7 @@ def job_document(job: Job, with_secrets: bool = False) -> dict[str, Any]:
         "readers": [_component(reader, with_secrets) for reader in job.readers],
         "transformers": [_component(transformer, with_secrets) for transformer in job.transformers],
         "writers": [_component(writer, with_secrets) for writer in job.writers],
+        **({"functions": [_component(each, with_secrets) for each in job.functions]} if job.functions else {}),
     }
 
 
@@ -180,6 +185,10 @@ def _reader(config: _Config) -> Reader:
     return JdbcReader(view, config.database(), table, config.optional("where"), sql, config.options("jdbc"), conditions)
 
 
+def _function(config: _Config) -> Function:
+    return Function(config.required("name"), config.required("reference"), config.optional("folder"))
+
+
 def _transformer(config: _Config) -> Transformer:
     return Transformer(
         config.required("output_table"),
@@ -240,14 +249,15 @@ _TYPES: dict[type, str] = {
     TableWriter: "JDBC",
     FileWriter: "local_file",
     ReportWriter: "report",
+    Function: "python",
 }
 
 
-def _component(component: Reader | Transformer | Writer, with_secrets: bool) -> dict[str, Any]:
+def _component(component: Reader | Transformer | Writer | Function, with_secrets: bool) -> dict[str, Any]:
     return {"type": _TYPES[type(component)], "config": _config_of(component, with_secrets)}
 
 
-def _config_of(component: Reader | Transformer | Writer | Diff, with_secrets: bool) -> dict[str, Any]:
+def _config_of(component: Reader | Transformer | Writer | Function | Diff, with_secrets: bool) -> dict[str, Any]:
     config: dict[str, Any] = {}
     for key, value in vars(component).items():
         if isinstance(value, Database):

@@ -167,6 +167,17 @@ def without_view(reader: Reader) -> Reader:
 
 
 @dataclass(frozen=True)
+class Function:
+    """A Python function that the job's Spark SQL may call. Its annotations give its types."""
+
+    name: str
+    reference: str
+    """`module:attribute`."""
+    folder: str = ""
+    """Where the module is, if it is not installed."""
+
+
+@dataclass(frozen=True)
 class Job:
     name: str
     readers: tuple[Reader, ...]
@@ -174,3 +185,4 @@ class Job:
     writers: tuple[Writer, ...]
     settings: dict[str, str] = field(default_factory=dict)
     """Spark settings. Both engines follow TIME_ZONE_SETTING and BUSINESS_TIME_SETTING (ISO 8601, in that zone)."""
+    functions: tuple[Function, ...] = ()

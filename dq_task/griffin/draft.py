@@ -31,6 +31,7 @@ from dq_task.compiler.views import select, spark_sql
 from dq_task.config_limits import job_settings
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings, Metrics, RecordSet, RunError
+from dq_task.griffin.functions import functions_named
 from dq_task.griffin.venue import Venue
 
 if TYPE_CHECKING:
@@ -162,9 +163,9 @@ class Draft:
         time = datetime.fromtimestamp(self.tmst / 1000, self.config.timezone)
         settings = job_settings(self.config, time, self.datasources)
         chosen = tuple(self._writers if writers is None else writers)
-        return Job(
-            self._name, tuple(self.readers), tuple(self._transformers), chosen, settings | zone | self._storage()
-        )
+        settings |= zone | self._storage()
+        functions = functions_named((transformer.sql for transformer in self._transformers), self.config)
+        return Job(self._name, tuple(self.readers), tuple(self._transformers), chosen, settings, functions)
 
     def run(self) -> Findings:
         """Raises RunError if any part fails: a document with some metrics missing would look whole."""

@@ -111,7 +111,7 @@ class EmbeddedEngine(Engine):
         if PYTHON_FUNCTION in sql and self._callback is None:
             from dq_application.engines.embedded.callback import Callback
 
-            self._callback = Callback(self._duckdb, self.dialect.zone)
+            self._callback = Callback(self._duckdb, self.dialect.zone, self._job.functions)
         try:
             return fetch(self._files.on_tidy_copies(sql))
         except duckdb.OutOfMemoryException as error:

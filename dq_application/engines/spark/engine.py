@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -55,6 +56,10 @@ class SparkEngine(Engine):
         zone = zone_of({TIME_ZONE_SETTING: self._session.conf.get(TIME_ZONE_SETTING)})
         self.dialect = SparkDialect(zone)
         self._session.conf.set(TIME_ZONE_SETTING, zone_name(self.dialect.zone))
+        if job.functions:
+            from dq_application.engines.spark.own_functions import register
+
+            register(self._session, job.functions, zone)
         self._jvm, self._drivers = self._session._jvm, JdbcDrivers(self._session, jars)
         self._jvm.java.lang.Thread.currentThread().setContextClassLoader(self._drivers.loader)
         self._options = {
@@ -191,6 +196,8 @@ class SparkEngine(Engine):
             raise_if_interrupted(error)
             if not isinstance(error, Exception) or not is_from_spark(error):
                 raise
+            if fault := re.search(r"FunctionError: (the function .+)", str(error)):
+                raise QueryError(fault[1]) from None
             message = root_message(error)
             if timeout := self._queries.timeout_in(message):
                 raise timeout from None

@@ -1,0 +1,32 @@
+"""The user's own functions, which dq.yaml maps to Python."""
+
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from dq_application.binder.job import check_function
+from dq_application.errors import ApplicationError
+from dq_application.functions.signatures import Signature
+from dq_application.job.model import Function
+from dq_application.sql.parsing import parse_query
+from dq_task.config import Config
+
+
+def functions_named(queries: Iterable[str], config: Config) -> tuple[Function, ...]:
+    """Those that the queries call. No other is imported."""
+    if not (mapped := config.entries.griffin.functions):
+        return ()
+    calls = (call for sql in queries for call in parse_query(sql).find_all(exp.Anonymous))
+    called = {call.name.lower() for call in calls}
+    functions = tuple(
+        Function(name, reference, str(config.file.parent))
+        for name, reference in mapped.items()
+        if name.lower() in called
+    )
+    for function in functions:
+        try:
+            check_function(function)
+            Signature.of(function)
+        except ApplicationError as error:
+            raise config.wrong(f"griffin.functions.{function.name}", str(error)) from None
+    return functions
