@@ -7,6 +7,7 @@ import uvicorn
 from dq_task.server.api.entrance import api_entrance
 from dq_task.server.dolphinscheduler.entrance import dolphinscheduler_entrances
 from dq_task.server.entrance import Gate
+from dq_task.server.griffin.entrance import griffin_entrance
 from dq_task.server.page.entrance import page_entrance
 from dq_task.server.server import Server
 
@@ -14,7 +15,7 @@ _SECONDS_FOR_LAST_ANSWERS = 2
 
 
 def gate_of(server: Server) -> Gate:
-    return Gate(server, (api_entrance(), *dolphinscheduler_entrances(), page_entrance()))
+    return Gate(server, (griffin_entrance(), api_entrance(), *dolphinscheduler_entrances(), page_entrance()))
 
 
 def serve(server: Server, listener: socket) -> None:

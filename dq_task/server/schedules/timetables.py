@@ -42,7 +42,7 @@ class Timetable:
 
     @classmethod
     def of_form(cls, form: TimetableForm, default_zone: ZoneInfo) -> Timetable:
-        zone = _zone(form.time_zone) if form.time_zone else default_zone
+        zone = zone_named(form.time_zone) if form.time_zone else default_zone
         start, end = (time and business_time(time, zone) for time in (form.starts_at, form.ends_at))
         if start and end and stamp(end) < stamp(start):
             raise InputError("ends_at is before starts_at")
@@ -50,7 +50,7 @@ class Timetable:
 
     @classmethod
     def of_row(cls, row: Row[Any]) -> Timetable:
-        zone = _zone(row.time_zone)
+        zone = zone_named(row.time_zone)
         return cls(Cron(row.cron), zone, local(row.starts_at, zone), local(row.ends_at, zone))
 
     def firings(self, after: datetime) -> Iterator[datetime]:
@@ -100,7 +100,7 @@ def spelled(time: datetime, zone: str) -> str:
     return f"{time.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S} {zone}"
 
 
-def _zone(name: str) -> ZoneInfo:
+def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except KeyError, ValueError, OSError:

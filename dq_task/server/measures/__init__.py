@@ -1,0 +1,1 @@
+"""Griffin's measures as the server keeps them, and the jobs that run them."""
