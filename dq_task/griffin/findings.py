@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from dq_application.job.locations import Location
+from dq_application.job.model import Job
 from dq_application.job.report import Report
 from dq_application.sources.files.stores import store_for
 
@@ -60,3 +61,5 @@ class Findings:
     """In a stream: the rows that each source of that name is to keep."""
     warnings: tuple[str, ...]
     report: Report
+    job: Job | None = field(default=None, repr=False)
+    """What ran, which tells who may see the metrics."""
