@@ -1,9 +1,10 @@
 """Runs a Griffin measure for `dq griffin`, and turns each way that it can end into Griffin's exit status."""
 
+from dataclasses import replace
 from functools import partial
 
 from dq_task.cli.progress import spinner
-from dq_task.cli.result_output import own_view, show_printout
+from dq_task.cli.result_output import own_view
 from dq_task.cli.streams import complain, show
 from dq_task.config import load_config
 from dq_task.crashes import describe_crash
@@ -41,21 +42,27 @@ def run_measure(env: str, measure: str, config_path: str | None, engine: str, as
 
 
 def _batch(definition: Definition, venue: Venue, as_json: bool) -> int:
-    from dataclasses import replace
-
     from dq_task.griffin.batch import run_batch
 
+    has_console = False
+
+    def say(words: str) -> None:
+        nonlocal has_console
+        has_console = True
+        show(words, on_stderr=as_json)
+
     with spinner() as progress:
-        outcome = run_batch(definition, replace(venue, progress=progress), partial(show, on_stderr=as_json))
+        outcome = run_batch(definition, replace(venue, progress=progress), say)
     if as_json:
         _show_json(outcome.documents)
+    elif not has_console:
+        for document in outcome.documents:
+            _show_json(document)
     if outcome.verdicts is None:
         return 0
     from dq_task.printing.printout import printout_of
 
-    view = own_view()
-    printout = printout_of(outcome.verdicts, view)
-    show(printout.output, on_stderr=True) if as_json else show_printout(printout, view)
+    show(printout_of(outcome.verdicts, own_view()).output, on_stderr=as_json)
     status = outcome.verdicts.exit_status
     return _RUN_FAILED if status == ExitStatus.COULD_NOT_RUN else int(status)
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 
 from dq_task.errors import Mistake, MistakesError, Place, field_name
 
-_MILLISECONDS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1, "": 1}
+_MILLISECONDS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 _UNITS = {"day": "d", "hr": "h", "hour": "h", "min": "m", "minute": "m", "sec": "s", "second": "s"}
-_AMOUNT = r"([0-9]{1,15})\s*(ms|day|d|hour|hr|h|minute|min|m|second|sec|s|)"
+_AMOUNT = r"([0-9]{1,15})\s*(ms|day|d|hour|hr|h|minute|min|m|second|sec|s)"
 _PLAINER = {"missing": "is missing", "list_type": "must be a list", "model_type": "must be an object"}
 
 
@@ -18,7 +18,8 @@ def read_milliseconds(written: object) -> int:
     """`5m`, `-1h30m`, or a bare number of milliseconds. Raises ValueError."""
     text = str(written).strip().lower()
     amounts = text.removeprefix("-") if text.startswith("-") else text.removeprefix("+")
-    if len(text) > 100 or not re.fullmatch(rf"(?:{_AMOUNT}\s*(?![a-z])(?<![0-9])|[0-9]{{1,15}}$)+", amounts):
+    amounts += "ms" * amounts.isdecimal()
+    if not re.fullmatch(rf"(?:{_AMOUNT}\s*){{1,5}}", amounts):
         raise ValueError(f"must be a length of time, such as 500ms, 30s, 5m, 1h or 2d, not {text[:40] or 'empty'}")
     total = sum(int(number) * _MILLISECONDS[_UNITS.get(unit, unit)] for number, unit in re.findall(_AMOUNT, amounts))
     return -total if text.startswith("-") else total
