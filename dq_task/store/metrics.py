@@ -64,6 +64,14 @@ def put_documents(connection: Connection, documents: Iterable[Document], areas: 
     _put(connection, metric_documents, [rows[key] for key in sorted(rows)])
 
 
+def revised(connection: Connection, document: Document, areas: frozenset[Area]) -> Document:
+    """A stream's revision has only the metrics that changed. This adds the others, from the same data."""
+    name, tmst = name_of(document), document["tmst"]
+    origins = [origin for origin in read_origins(connection, name) if origin.areas == areas]
+    earlier = read_documents(connection, name, 1, since=tmst, before=tmst + 1, origins=origins)
+    return document | {"value": earlier[0].get("value", {}) | document["value"]} if earlier else document
+
+
 def read_origins(connection: Connection, name: str | None = None) -> list[Origin]:
     """Those that have documents, the last written first."""
     last = select(func.max(_documents.tmst)).where(_documents.origin_key == metric_origins.c.origin_key)
