@@ -1,6 +1,6 @@
 """dq.yaml's `griffin`: what Griffin's files take for granted."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -15,4 +15,6 @@ class GriffinEntry(Entry):
     env_batch: str = ""
     env_streaming: str = ""
     """The files that the server's jobs run with."""
+    engine: Literal["auto", "embedded", "spark"] = "auto"
+    """Of the server's batch jobs."""
     runs_at_once: Annotated[int, Field(ge=1, le=1000)] = 20

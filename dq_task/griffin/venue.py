@@ -26,6 +26,8 @@ class Venue:
     progress: Callable[[str], None] | None = None
     id: str = field(default_factory=lambda: os.urandom(8).hex())
     """Of the run. Documents give it as `applicationId`."""
+    sampled_rows: int = 0
+    """How many rows of each record set to keep though nothing else wants records."""
 
     @cached_property
     def folder(self) -> str:
@@ -54,7 +56,8 @@ class Venue:
         return own | ClusterSettings(self.config).storage()
 
     def route(self, job: Job, datasources: Collection[str]) -> Route:
-        return Route(job, self.config, self.scratch, list(datasources), lambda: self.spark_options, self.progress)
+        folder = f"{self.scratch}-{os.urandom(3).hex()}"  # it names the batch, and Livy takes no name twice
+        return Route(job, self.config, folder, list(datasources), lambda: self.spark_options, self.progress)
 
     def clear_scratch(self) -> None:
         if "folder" in vars(self):
