@@ -137,9 +137,10 @@ class Draft:
         self._readings.append(reading)
 
     def keep_records(self, name: str, view: str) -> None:
-        if self.wants_records:
+        if self.wants_records or self.venue.sampled_rows:
             self._record_names[len(self._writers)] = name, False
-            self._writers.append(replace(self._file_writer(view), masked=tuple(sorted(self.sensitive))))
+            masked, limit = tuple(sorted(self.sensitive)), None if self.wants_records else self.venue.sampled_rows
+            self._writers.append(replace(self._file_writer(view), masked=masked, limit=limit))
 
     def update_source(self, name: str, view: str) -> None:
         if self.window:
