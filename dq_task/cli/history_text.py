@@ -49,6 +49,25 @@ def history_json(trends: Sequence[Trend]) -> str:
     return json_without_orders(exact_json({"checks": checks}))
 
 
+def metrics_text(trends: Sequence[Trend], each_run: bool) -> str:
+    """They have no verdicts."""
+    sections = []
+    for name, own in groupby(trends, lambda trend: trend.run_name):
+        if each_run:
+            rows = [["business time", "metric", "value"]]
+            rows += [[str(p.time), one_line(trend.name), _number(p.actual)] for trend in own for p in trend.points]
+        else:
+            rows = [["metric", "business time", "latest", "trend"], *map(_metric_row, own)]
+        sections.append("\n".join([style(one_line(name), bold=True), *_table(rows, numbers=(2,))]))
+    hint = [] if each_run else [style("Add --check METRIC for each value of a metric.", dim=True)]
+    return without_orders("\n\n".join([*sections, *hint]))
+
+
+def _metric_row(trend: Trend) -> list[str]:
+    name, latest = shorten(one_line(trend.name), 80), trend.points[-1]
+    return [name, str(latest.time), _number(latest.actual), _bars(trend.points[-_MOST_BARS:])]
+
+
 def _overview_row(trend: Trend) -> list[str]:
     latest, points = trend.latest, trend.standing
     failed = sum(point.outcome is Outcome.FAILED for point in points)
@@ -85,6 +104,6 @@ def _bars(points: Sequence[Point]) -> str:
     return "".join(map(bar, points))
 
 
-def _table(rows: list[list[str]]) -> Iterator[str]:
-    """The first row is the header. The fourth and fifth columns hold numbers."""
-    return (style(f"  {line}", dim=not number) for number, line in enumerate(aligned(rows, to_the_right=(3, 4))))
+def _table(rows: list[list[str]], numbers: tuple[int, ...] = (3, 4)) -> Iterator[str]:
+    """The first row is the header. `numbers` are the positions of the columns that hold them."""
+    return (style(f"  {line}", dim=not number) for number, line in enumerate(aligned(rows, to_the_right=numbers)))

@@ -47,6 +47,11 @@ def name_of(document: Document) -> str:
     return str(document["name"] if "name" in document else document["job_name"])
 
 
+def exact_float(text: str) -> Decimal | float:
+    """For `json.loads`. One with an exponent stays a float, which is written back as briefly."""
+    return float(text) if "e" in text.lower() else Decimal(text)
+
+
 def put_documents(connection: Connection, documents: Iterable[Document], areas: Iterable[Area], by: str = "") -> None:
     """Each takes the place of one with its name, time and measure. `areas` are those that the run read."""
     source = {"areas": spelled(areas), "caller": (by or caller())[:NAME_LENGTH]}
@@ -108,7 +113,7 @@ def read_documents(
             raise TooLargeError(f"these metrics have over {MOST_BYTES_READ:,} bytes, and only {fitting:,} of them fit")
         query = query.limit(fitting)
     texts = connection.scalars(query.with_only_columns(_documents.document))
-    return [json.loads(text, parse_float=Decimal) for text in texts]
+    return [json.loads(text, parse_float=exact_float) for text in texts]
 
 
 def has_documents_at(connection: Connection, origins: Collection[Origin], times: Collection[int]) -> bool:

@@ -10,12 +10,18 @@ from dq_task.cli.trend_options import chosen_trends, trend_options
 
 @click.command("history")
 @trend_options
+@click.option("--metrics", is_flag=True, help="Show the metrics of Griffin's measures. --check then names a metric.")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
-def command(form: str, **choice: Any) -> int:
+def command(form: str, metrics: bool, **choice: Any) -> int:
     """Show recorded results: a line for each check or, with --check, for each run.
 
-    NAME is a suite's or a node's, or its file. By default, all are shown.
+    NAME is a suite's, a node's or a measure's, or its file. By default, all are shown.
     """
+    if metrics:
+        from dq_task.cli.metric_history import metric_history
+
+        show(metric_history(form == "json", **choice))
+        return 0
     from dq_task.cli.history_text import history_json, overview_text, runs_text
 
     trends, _ = chosen_trends(**choice)
