@@ -126,6 +126,10 @@ class Draft:
         self.name(users_name, view)
         self._source_views[users_name] = view
 
+    def require(self, view: str) -> None:
+        """The run fails if its query is wrong, even where nothing is asked of it."""
+        self._writers.append(self._column_list(view, self.owner))
+
     def ask(self, query: Query) -> Question:
         """For at most MOST_ROWS rows."""
         self._questions[len(self._writers)] = question = Question()
