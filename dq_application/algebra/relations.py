@@ -57,6 +57,8 @@ class Scan:
     stored_bytes: int | None = None
     is_text: bool = False
     """Each pass over it parses every column."""
+    shards: tuple[Scan, ...] = ()
+    """In place of `sql`: the tables in its database whose rows it has."""
 
     @cached_property
     def outputs(self) -> tuple[Column, ...]:

@@ -38,6 +38,7 @@ from dq_application.job.model import (
     Writer,
     without_view,
 )
+from dq_application.job.shards import shard_names
 from dq_application.sql.parsing import SPARK, bare, parse_expression, parse_query
 
 # A server, a backfill and a suite meet the same short texts again and again. The binder changes no tree.
@@ -106,6 +107,7 @@ class JobBinder:
 
     def _table(self, reader: Reader) -> _Pending:
         if isinstance(reader, JdbcReader):
+            shard_names(reader.table)
             for condition in filter(None, [reader.where, *(sql for _, sql in reader.conditions)]):
                 parse_expression(condition, reader.database.kind)
         if not isinstance(reader, FileReader) and reader.sql:

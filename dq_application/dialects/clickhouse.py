@@ -89,7 +89,8 @@ class ClickHouseDialect(WarehouseDialect):
         return Scan(table, self.qualified(picked), fields, self.database, own_filter)
 
     def query(self, relation: Relation) -> str:
-        if isinstance(relation, (Select, Group)) and isinstance(scan := relation.source, Scan) and scan.own_filter:
+        scan = relation.source if isinstance(relation, (Select, Group)) else None
+        if isinstance(relation, (Select, Group)) and isinstance(scan, Scan) and scan.own_filter and not scan.shards:
             # In a WHERE, an alias of the select list would hide a column of the same name.
             names = (
                 (field.computed and f"{field.computed} AS ") + self.identifier(field.name) for field in scan.fields
@@ -98,6 +99,9 @@ class ClickHouseDialect(WarehouseDialect):
             fields = tuple(replace(field, computed="") for field in scan.fields)
             relation = replace(relation, source=replace(scan, sql=filtered, fields=fields, own_filter=""))
         return super().query(relation)
+
+    def shard_called(self, sql: str, name: str) -> str:
+        return sql  # `_from` gives every table an alias of its own
 
     def identifier(self, name: str) -> str:
         return super().identifier(name.replace("\\", "\\\\"))

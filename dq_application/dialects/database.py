@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from dq_application.algebra.casts import offset_text
 from dq_application.algebra.expressions import Call, Column, Expression, Literal, Subquery, Window, has
-from dq_application.algebra.relations import Field, Scan
+from dq_application.algebra.relations import Field, Group, Relation, Scan, Select
 from dq_application.algebra.types import TEXT, Kind, Type
 from dq_application.dialects.base import Dialect, Scope, constant
 from dq_application.errors import QueryError, UnsupportedError, nearest
@@ -118,6 +118,17 @@ class DatabaseDialect(Dialect, ABC):
         except UnsupportedError as error:
             return str(error)
         return ""
+
+    def query(self, relation: Relation) -> str:
+        if isinstance(relation, (Select, Group)) and isinstance(scan := relation.source, Scan) and scan.shards:
+            from dq_application.dialects.shards import query_on_shards
+
+            return query_on_shards(self, relation, scan, self.is_warehouse)
+        return super().query(relation)
+
+    def shard_called(self, sql: str, name: str) -> str:
+        """So that the user's filter may say `orders.id`."""
+        return f"{sql} {self.identifier(name)}"
 
     def column_type(self, type_: Type) -> str:
         return self.column_types.get(type_.kind) or (

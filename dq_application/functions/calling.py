@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from importlib import import_module
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _ACCEPTED: dict[type, Any] = {int: Integral, float: (Real, Decimal), Decimal: (int, Decimal)}
@@ -56,7 +56,7 @@ def caller(
             answer = loaded[0](*arguments)
         except Exception as error:  # its text could quote a row
             place = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{os.path.basename(place.filename)}:{place.lineno}"
+            where = f"{Path(place.filename).name}:{place.lineno}"
             raise FunctionError(f"the function {name} raised {type(error).__name__} at {where}") from None
         return None if answer is None else _answer(name, answer, result, zone)
 

@@ -32,6 +32,7 @@ from dq_application.job.model import (
     Writer,
     is_condition,
 )
+from dq_application.job.shards import is_sharded
 
 SAVE_MODES = ("append", "overwrite", "ignore", "error", "errorifexists")
 SERIALIZERS = ("csv", "json", "parquet", "orc", "text")
@@ -176,7 +177,7 @@ def _reader(config: _Config) -> Reader:
     for key in ("pre_sql", "post_sql"):
         if config.optional(key):
             raise InvalidJobError(f"{config.where}.{key} is refused: a reader may only read")
-    table = "" if sql else config.required("table")
+    table = "" if sql and not is_sharded(config.optional("table")) else config.required("table")
     conditions = config.options("conditions")
     if not all(is_condition(name) and name.isidentifier() for name, _ in conditions):
         raise InvalidJobError(

@@ -31,10 +31,10 @@ class JdbcReader:
     output_table: str
     database: Database
     table: str = ""
-    """`orders`, `sales.orders` or `"Sales"."Orders"`."""
+    """`orders`, `sales.orders` or `"Sales"."Orders"`. With a range, as in `orders_{0..63}`, many read as one."""
     where: str = ""
     sql: str = ""
-    """Its columns are read as text."""
+    """Its columns are read as text. Beside it, a `table` with a range names shards that must be alike."""
     options: Options = ()
     conditions: Options = ()
     """Further columns, whose names start with CONDITION_PREFIX: 1 where a condition in the database's own SQL
@@ -43,7 +43,7 @@ class JdbcReader:
 
 @dataclass(frozen=True)
 class HiveReader:
-    """A table in Spark's metastore."""
+    """A table in Spark's metastore. Either name may have a range, and `sql` then reads ALL_SHARDS."""
 
     output_table: str
     database: str

@@ -12,6 +12,7 @@ from sqlglot import exp
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import JdbcReader
+from dq_application.job.shards import is_sharded, shard_names, without_ranges
 from dq_application.sources.files.file_formats import without_ending
 from dq_task.check import Check, Table
 from dq_task.compiler.files import file_reader
@@ -19,7 +20,7 @@ from dq_task.compiler.splicing import splice_filtered_table, splice_views
 from dq_task.compiler.views import Views, select, view_table
 from dq_task.rules.measures import Query
 from dq_task.rules.trees import column, verbatim
-from dq_task.rules.user_sql import SOURCE_MARK, TARGET_MARK, expression_tree, query_tree, split_name
+from dq_task.rules.user_sql import SOURCE_MARK, TARGET_MARK, as_value_error, expression_tree, query_tree, split_name
 
 if TYPE_CHECKING:
     from dq_task.config import Config
@@ -51,6 +52,8 @@ class Sources:
                 renamed = select(exp.Star(), source=view_table(view, "q", *own.columns))
                 return self._views.define(f"{view}_renamed", renamed, hidden)
             return view
+        with as_value_error():
+            shard_names(table.name)
         reader = JdbcReader("", place, table.name, where=table.filter if table.own_sql else "")
         return self._views.read(self._stem(table), reader, hidden)
 
@@ -59,7 +62,7 @@ class Sources:
         rows = view_table(self.view(table))
         if table.filter and not table.own_sql:
             is_file = not isinstance(self._place(table), Database)
-            name = Path(without_ending(table.name)).name if is_file else split_name(table.name)[-1].name
+            name = Path(without_ending(table.name)).name if is_file else split_name(without_ranges(table.name))[-1].name
             qualifiers = {node.table.lower() for node in expression_tree(table.filter).find_all(exp.Column)}
             if name.lower() in qualifiers:
                 rows.set("alias", exp.TableAlias(this=exp.to_identifier(name, quoted=True)))
@@ -101,7 +104,8 @@ class Sources:
         if table.own_sql and isinstance(place, Database):
             self._refuse_moved_marks(query_tree(query.sql, place.kind), check)
             sql = splice_filtered_table(query.sql, place.kind, table.name, table.filter)
-            return self._views.read("own_query", JdbcReader("", place, sql=sql))
+            shards = table.name if is_sharded(table.name) else ""
+            return self._views.read("own_query", JdbcReader("", place, shards, sql=sql))
         sql = self._with_views(query.sql, query_tree(query.sql), table, check, query.sees_filter)
         return self._views.define("own_query", sql)
 
@@ -131,7 +135,7 @@ class Sources:
 
     def _table_named(self, name: Sequence[exp.Identifier], home: Table) -> Table:
         place = self._place(home)
-        parts = [part.name for part in split_name(home.name)]
+        parts = [part.name for part in split_name(without_ranges(home.name))]
         # A schema may be named like its database.
         in_home_schema = [part.name.lower() for part in name[:-1]] == [part.lower() for part in parts[:-1]]
         in_database = len(name) > 1 and name[0].name.lower() == self._database_name(home).lower() and not in_home_schema

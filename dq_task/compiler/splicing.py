@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Sequence
 from sqlglot import exp
 
 from dq_application.job.kinds import KINDS
+from dq_application.job.shards import is_sharded, shard_names, without_ranges
 from dq_application.sql.parsing import SPARK, sqlglot_name
 from dq_task.compiler.views import select
 from dq_task.rules.trees import verbatim
-from dq_task.rules.user_sql import MARKS, SOURCE_MARK, expression_tree, query_tree, split_name
+from dq_task.rules.user_sql import MARKS, SOURCE_MARK, as_value_error, expression_tree, query_tree, split_name
 
 # How a database keeps a name that is written without quotes. Where that is not known, it is written without them.
 _FOLDING = {"postgresql": str.lower, "oracle": str.upper, "kylin": str.upper}
@@ -42,12 +43,15 @@ def splice_views(sql: str, tree: exp.Expr, find_view: ViewFinder) -> str:
 
 def splice_filtered_table(sql: str, grammar: str, table: str, condition: str, is_query: bool = True) -> str:
     """For a database's own SQL: `${src_table}` becomes the table, with only the rows that satisfy `condition`."""
-    names = [_as_stored(part, grammar) for part in split_name(table)]
-    rows = ".".join(names)
-    if condition:
-        rows = exp.Paren(this=select(exp.Star(), source=verbatim(rows), where=verbatim(condition))).sql()
-    short_name = names[-1]
+    short_name = _as_stored(split_name(without_ranges(table))[-1], grammar)
     joint = " " if grammar == "oracle" else " AS "
+    with as_value_error():
+        tables = [".".join(_as_stored(part, grammar) for part in split_name(name)) for name in shard_names(table)]
+    rows = tables[0]
+    if condition or is_sharded(table):
+        alias, where = f"{joint}{short_name}" * is_sharded(table), verbatim(condition) if condition else None
+        parts = (select(exp.Star(), source=verbatim(name + alias), where=where).sql() for name in tables)
+        rows = f"({' UNION ALL '.join(parts)})"
     edits = []
     for node in _nodes((query_tree if is_query else expression_tree)(sql, grammar), exp.Table, exp.Column):
         if isinstance(node, exp.Table) and node.name == SOURCE_MARK:

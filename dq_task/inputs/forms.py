@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from dq_application.job.shards import is_sharded
 from dq_application.sql.parsing import SPARK
 from dq_task.check import Audience, Check, CheckFile, Comparison, FailWhen, Series, Table
 from dq_task.inputs.audience import read_audience
@@ -168,6 +169,8 @@ class _FormReader:
         if part is None:
             return None
         reference, database, name, condition = (value for _, value in part)
+        if is_sharded(database):  # no session can open in several
+            name, database = f"{database}.{name}", ""
         return Table(self._datasource(reference, f"{side}_datasource_id"), name, database, condition)
 
     def _datasource(self, reference: str, key: str) -> str:

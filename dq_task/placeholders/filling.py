@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from dq_application.errors import nearest
+from dq_application.job.shards import is_sharded
 from dq_task.placeholders.times import render_time
 
 MAX_LENGTH = 1_000_000
@@ -89,7 +90,7 @@ class Placeholders:
         def value_of(match: re.Match[str]) -> str:
             nonlocal length
             name = match[1]
-            if name not in values:
+            if name not in values and not is_sharded(match[0]):  # ShardingSphere writes orders_${0..63}
                 hint = nearest(name, values)
                 faults[match[0]] = f"{match[0]} has no value: give it with -p {name}=VALUE.{hint}"
             if name not in values or keep(name):

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from dq_application.dialects.database import name_parts
+from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
+from dq_application.job.shards import shard_names
 from dq_task.areas import WHOLE, Area
 from dq_task.check import Check, Table
 from dq_task.compiler.sources import Sources
@@ -31,8 +33,22 @@ def area_of(table: Table, config: Config) -> Area:
     - SQLite: always `main`.
     - Files, Oracle, Kylin and any other kind have none, so the area is the whole datasource.
 
-    So it is for a catalogue such as information_schema, and wherever the database cannot be told.
+    So it is for a catalogue such as information_schema, and wherever the database cannot be told,
+    and for shards in several databases.
     """
+    first, *others = areas_of(table, config)
+    return Area(table.datasource) if others else first
+
+
+def areas_of(table: Table, config: Config) -> set[Area]:
+    """One for each database that its shards are in."""
+    try:
+        return {_area(replace(table, name=name), config) for name in shard_names(table.name)}
+    except InvalidJobError:
+        return {Area(table.datasource)}
+
+
+def _area(table: Table, config: Config) -> Area:
     place, name = _place(table, config), name_parts(table.name)
     # The compiler and the application each split a name, and they differ on odd ones.
     if place is None or name != [part.name for part in split_name(table.name)]:
@@ -63,7 +79,7 @@ def _parts(check: Check) -> list[Check]:
 
 def _areas(check: Check, config: Config) -> Iterator[Area]:
     for table in filter(None, (check.table, check.target)):
-        yield area_of(table, config)
+        yield from areas_of(table, config)
         if table.database:  # the session opens there, wherever the table is
             yield area_of(replace(table, name=""), config)
         yield from _named_in(table.filter, table, check, config)
@@ -83,7 +99,7 @@ def _named_in(part: str | Query, home: Table, check: Check, config: Config) -> l
     if not _MAY_READ_MORE.search(sql) or (place := _place(home, config)) is None:
         return []
     if not home.own_sql:
-        return [area_of(table, config) for table in _Noting(config).tables_in(part, home, check)]
+        return [area for table in _Noting(config).tables_in(part, home, check) for area in areas_of(table, config)]
     tree = (query_tree if isinstance(part, Query) else expression_tree)(sql, place.kind)
     if opaque_part(sql, tree, place.kind):
         return [Area(home.datasource, WHOLE)]

@@ -28,6 +28,7 @@ from dq_application.job.database import Database
 from dq_application.job.limits import Limits
 from dq_application.job.locations import Location
 from dq_application.job.model import TIME_ZONE_SETTING, FileWriter, HiveReader, JdbcReader, Job
+from dq_application.job.shards import ALL_SHARDS, is_sharded, shard_names
 from dq_application.planner.steps import Fetch
 from dq_application.sources.databases.connection import Connection
 from dq_application.sources.databases.source import Source
@@ -35,6 +36,7 @@ from dq_application.sources.files.csv_layout import csv_layout
 from dq_application.sources.files.csv_scan import csv_scan, has_odd_line
 from dq_application.sources.files.stores import LocalStore, Store, trying_to
 from dq_application.sources.files.tables import FileTable
+from dq_application.sources.shards import as_one
 
 T = TypeVar("T")
 
@@ -107,11 +109,28 @@ class SparkEngine(Engine):
 
     def describe_hive(self, reader: HiveReader) -> Scan:
         name = ".".join(map(self.dialect.identifier, (reader.database, reader.table)))
+        label = f"{reader.database}.{reader.table}"
+        if is_sharded(label):
+            return self._hive_shards(label, reader.sql)
         with self._failures(f"{name} {reader.sql}"):
             if reader.sql:
                 self._session.sql(f"USE {self.dialect.identifier(reader.database)}")
             frame = self._session.sql(reader.sql or f"SELECT * FROM {name}")
-            return self._scan(f"{reader.database}.{reader.table}", without_acid_tables(frame))
+            return self._scan(label, without_acid_tables(frame))
+
+    def _hive_shards(self, label: str, sql: str) -> Scan:
+        # The metastore ignores letter case. The first database serves any name in a list that has none.
+        names = [name.split(".", 1) for name in shard_names(label.lower())]
+        shards = [self.describe_hive(HiveReader("", *[names[0][0], *name][-2:])) for name in names]
+        as_one(label, shards)
+        with self._failures(sql):
+            frames = [self._session.table(shard.sql) for shard in shards]
+            while len(frames) > 1:  # in pairs, since a plan as deep as their number would overflow Java's stack
+                frames = [*frames[2:], frames[0].union(frames[1])]
+            frames[0].createOrReplaceTempView(ALL_SHARDS)
+            if sql:
+                self._session.sql(f"USE {self.dialect.identifier(names[0][0])}")
+            return self._scan(label, without_acid_tables(self._session.sql(sql)) if sql else frames[0])
 
     def run_as_written(self, sql: str, views: Mapping[str, tuple[str, Sequence[str]]]) -> Scan:
         with self._failures(sql):

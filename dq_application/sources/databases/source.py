@@ -14,14 +14,16 @@ from typing import Any
 
 from dq_application.algebra.relations import Field, Scan
 from dq_application.algebra.types import INT, TEXT
-from dq_application.dialects.database import DatabaseDialect
+from dq_application.dialects.database import DatabaseDialect, name_parts
 from dq_application.dialects.generic import GenericDialect
 from dq_application.errors import QueryError, UnavailableError
 from dq_application.job.database import Database
 from dq_application.job.limits import Limits
 from dq_application.job.model import JdbcReader, breach_of
+from dq_application.job.shards import is_sharded, shard_names, without_ranges
 from dq_application.sources.databases.connection import Connection
 from dq_application.sources.databases.timeouts import Timeout
+from dq_application.sources.shards import as_one
 from dq_application.sql.parsing import bare
 
 _STOPPED = "the job was stopped"
@@ -70,7 +72,17 @@ class Source:
         return self._session_in(self.dialect)
 
     def describe(self, reader: JdbcReader) -> Scan:
-        scan = self._stored(reader)
+        sharded = self._sharded(reader) if is_sharded(reader.table) else None
+        return sharded if sharded and not reader.sql else self._with_breaches(self._stored(reader), reader)
+
+    def _sharded(self, reader: JdbcReader) -> Scan:
+        shards = [self._stored(replace(reader, table=name, sql="")) for name in shard_names(reader.table)]
+        whole = self._with_breaches(as_one(reader.table, shards), reader)
+        name = name_parts(without_ranges(reader.table))[-1]
+        called = (replace(whole, sql=self.dialect.shard_called(shard.sql, name)) for shard in shards)
+        return replace(whole, shards=tuple(called))
+
+    def _with_breaches(self, scan: Scan, reader: JdbcReader) -> Scan:
         breaches = (
             Field(name, INT, nullable=False, computed=f"({breach_of(bare(condition, self.database.kind))})")
             for name, condition in reader.conditions

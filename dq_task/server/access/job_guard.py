@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from dq_application.errors import InvalidJobError, QueryError
 from dq_application.job.kinds import KINDS
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
+from dq_application.job.shards import shard_names
 from dq_application.sources.files.stores import LocalStore, UnreachableError
 from dq_application.sources.files.tables import FileTable
 from dq_application.sql.parsing import SPARK
@@ -35,11 +36,15 @@ _FORMATS = re.compile(
 def vet_job(attempt: Attempt) -> None:
     """Raises ForbiddenError, or InputError for SQL that nobody may run."""
     try:
-        fault = next(filter(None, _faults(attempt)), "")
+        refuse_first(_faults(attempt))
     except InvalidJobError as error:
         attempt.check_sql()
         raise InputError(f"{attempt.file.name}: {error}") from None
-    if fault := shorten(fault, 200):
+
+
+def refuse_first(faults: Iterable[str]) -> None:
+    """An empty one is none."""
+    if fault := shorten(next(filter(None, faults), ""), 200):
         raise ForbiddenError(f"only an admin's check may have {fault}", f"只有管理员的检查可以包含：{fault}")
 
 
@@ -49,12 +54,12 @@ def _faults(attempt: Attempt) -> Iterator[str]:
     yield from (f"the database {name}" for name in databases if not is_plain_database_name(name))
     for reader in job.readers:
         if isinstance(reader, JdbcReader):
-            yield from _in_database(reader)
-        elif not isinstance(reader, FileReader) or _reads_own_files(reader, attempt.config):
+            yield from in_database(reader)
+        elif not isinstance(reader, FileReader) or reads_own_files(reader, attempt.config):
             yield "a table that takes in the server's own files"
     views = {each.output_table.lower() for each in (*job.readers, *job.transformers)}
     for sql in dict.fromkeys(_spark_queries(job)):
-        yield from _in_spark(sql, views)
+        yield from in_spark(sql, views)
 
 
 def _spark_queries(job: Job) -> Iterator[str]:
@@ -62,7 +67,7 @@ def _spark_queries(job: Job) -> Iterator[str]:
     yield from (writer.sql for writer in job.writers if not isinstance(writer, FileWriter) and writer.sql)
 
 
-def _in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
+def in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
     """Any name but a view's would be looked up in the metastore, or among files."""
     tree = query_tree(sql)
     yield opaque_part(sql, tree, SPARK)
@@ -70,16 +75,23 @@ def _in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
     yield from (f"the table {name}" for name in names if name.lower() not in views)
 
 
-def _in_database(reader: JdbcReader) -> Iterator[str]:
-    kind = reader.database.kind
-    names = [name_parts(reader.table)] if reader.table else []
+def in_database(reader: JdbcReader) -> Iterator[str]:
+    names, opaque_parts = read_by(reader)
+    yield from opaque_parts
+    yield from (f"the table {'.'.join(name)}" for name in names if _is_odd(name, reader))
+
+
+def read_by(reader: JdbcReader) -> tuple[list[list[str]], list[str]]:
+    """The tables that it names, and for each piece of its SQL what may read more."""
+    kind, opaque_parts = reader.database.kind, []
+    names = list(map(name_parts, shard_names(reader.table))) if reader.table else []
     conditions = (reader.where, *(sql for _, sql in reader.conditions))
     for sql, parse in ((reader.sql, query_tree), *((condition, expression_tree) for condition in conditions)):
         if sql:
             tree = parse(sql, kind)
-            yield opaque_part(sql, tree, kind)
+            opaque_parts.append(opaque_part(sql, tree, kind))
             names += tables_in(tree, kind)
-    yield from (f"the table {'.'.join(name)}" for name in names if _is_odd(name, reader))
+    return names, opaque_parts
 
 
 def _is_odd(name: Sequence[str], reader: JdbcReader) -> bool:
@@ -91,7 +103,7 @@ def _is_odd(name: Sequence[str], reader: JdbcReader) -> bool:
     return not all(re.fullmatch(r"[\w$ -]+", part) for part in name) or any(map(_FORMATS.fullmatch, formats))
 
 
-def _reads_own_files(reader: FileReader, config: Config) -> bool:
+def reads_own_files(reader: FileReader, config: Config) -> bool:
     """A datasource's path may hold dq.yaml, the store and everybody's error rows."""
     table, errors = Location.of(reader.path), Location.of(config.error_rows)
     if not table.is_local:
