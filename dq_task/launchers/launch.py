@@ -18,7 +18,7 @@ from dq_task.launchers.cluster import Cluster
 from dq_task.launchers.sharing import Folder, refuse_if_local, refuse_local_places
 from dq_task.launchers.spark_app import spark_app
 from dq_task.launchers.spark_submit import submit
-from dq_task.launchers.watching import Watch
+from dq_task.launchers.watching import OnBatch, Watch
 from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
@@ -27,24 +27,26 @@ if TYPE_CHECKING:
 _REPORT = "report.json"
 
 
-def launch(job: Job, cluster: Cluster, folder: str, reason: str, explain: bool) -> Report:
+def launch(
+    job: Job, cluster: Cluster, folder: str, reason: str, explain: bool, on_batch: OnBatch | None = None
+) -> Report:
     """`folder` is the attempt's own, under `error_rows`."""
     refuse_local_places(job, cluster)
     if cluster.has_remote_driver:
         refuse_if_local(folder, "error_rows", cluster)
     try:
         with ExitStack() as cleanup:
-            return replace(_Launch(job, cluster, folder, cleanup).report(explain), reason=reason)
+            return replace(_Launch(job, cluster, folder, cleanup, on_batch).report(explain), reason=reason)
     except (UnavailableError, OSError) as error:
         return Report("spark", reason, (Failure(_redacted(str(error), job, cluster)),) * len(job.writers), ())
 
 
 class _Launch:
-    def __init__(self, job: Job, cluster: Cluster, folder: str, cleanup: ExitStack) -> None:
+    def __init__(self, job: Job, cluster: Cluster, folder: str, cleanup: ExitStack, on_batch: OnBatch | None) -> None:
         self._job, self._cluster, self._folder, self._cleanup = job, cluster, folder, cleanup
         self._name = f"dq-{folder.rpartition('/')[2]}"
         self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dq-")))
-        self._watch = Watch(cluster.label, cluster.settings.value("timeout"))
+        self._watch = Watch(cluster.label, cluster.settings.value("timeout"), on_batch)
 
     def report(self, explain: bool) -> Report:
         shared = self._shared(f"{self._folder}-report") if self._cluster.has_remote_driver else None

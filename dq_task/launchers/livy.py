@@ -11,7 +11,7 @@ import requests
 
 from dq_application.errors import UnavailableError
 from dq_task.errors import InputError
-from dq_task.launchers.watching import Watch
+from dq_task.launchers.watching import LIVY_ENDINGS, LivyBatch, Watch
 from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 RETRY_SECONDS = (1, 2, 4, 8, 16)
 _REQUEST_SECONDS, _CANCEL_SECONDS, _LONGEST_POLL_SECONDS = 30, 3, 5
 _PAGE, _CANCEL_ATTEMPTS = 100, 3
-_ENDINGS = ("success", "dead", "killed", "error")
 
 _FIELDS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "queue": ("queue", str),
@@ -107,8 +106,8 @@ class Livy:
     def _wait(self, number: int, watch: Watch) -> str:
         pause = 0.2
         while batch := _patiently(lambda: self._call("GET", f"/{number}"), watch):
-            watch.identify(batch.get("appId"))
-            if batch.get("state") in _ENDINGS:
+            watch.see(LivyBatch(number, batch.get("appId"), str(batch.get("state"))))
+            if batch.get("state") in LIVY_ENDINGS:
                 return f"Livy's batch {number} ended as {batch['state']}"
             watch.check_time()
             time.sleep(pause := min(pause * 1.2, _LONGEST_POLL_SECONDS))

@@ -16,6 +16,7 @@ from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
     from dq_task.config import Config
+    from dq_task.launchers.watching import OnBatch
 
 _NOT_FROM_HIVESERVER2 = "Spark reads Hive only through the metastore of one `cluster`, which each datasource must name"
 
@@ -33,6 +34,8 @@ class Route:
     spark_options: Callable[[], SparkOptions] | None = None
     """What the input itself asks for."""
     progress: Callable[[str], None] | None = None
+    on_batch: OnBatch | None = None
+    """Hears of each change in its batch on Livy."""
 
     def printable_job(self) -> Job:
         return _with_settings(self._spark_job, self._settings.printable_conf())
@@ -84,7 +87,8 @@ class Route:
 
         if self.progress:
             self.progress(f"waiting for {cluster.label}")
-        return launch(_with_settings(self._spark_job, cluster.job_settings), cluster, self.folder, reason, explain)
+        job = _with_settings(self._spark_job, cluster.job_settings)
+        return launch(job, cluster, self.folder, reason, explain, self.on_batch)
 
     @cached_property
     def _cluster_owner(self) -> str:

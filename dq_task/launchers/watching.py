@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dq_application.errors import UnavailableError
@@ -17,13 +18,26 @@ _ANNOUNCEMENT = re.compile(
 )
 _COMPLAINT = re.compile(r"dq: (?!Spark application)|diagnostics: (?!N/A)|\w*(Exception|Error)\b.*:|JAVA_HOME|not found")
 
+LIVY_ENDINGS = ("success", "dead", "killed", "error")
+
+
+class LivyBatch(NamedTuple):
+    id: int
+    app_id: str | None
+    state: str
+
+
+OnBatch = Callable[[LivyBatch], None]
+
 
 class Watch:
-    def __init__(self, label: str, timeout: float | None) -> None:
+    def __init__(self, label: str, timeout: float | None, on_batch: OnBatch | None = None) -> None:
         self.application_id = ""
         self._label, self._timeout = label, timeout
         self._deadline = time.monotonic() + (timeout or math.inf)
         self._complaints: deque[str] = deque(maxlen=3)
+        self._on_batch = on_batch
+        self._batch: LivyBatch | None = None
 
     def read(self, line: str) -> None:
         """Spark's log may quote rows, so it is never passed on."""
@@ -37,6 +51,13 @@ class Watch:
             self.application_id = application_id
             _log.info("Spark application %s", application_id)
 
+    def see(self, batch: LivyBatch) -> None:
+        """Only a change is passed on."""
+        self.identify(batch.app_id)
+        if self._on_batch and batch != self._batch:
+            self._on_batch(batch)
+        self._batch = batch
+
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise UnavailableError(f"{self._label} gave no answer in {self._timeout:g} seconds")
@@ -47,12 +68,3 @@ class Watch:
     def failure(self, ending: str) -> UnavailableError:
         name = self.application_id or "the application"
         return UnavailableError("; ".join([f"{name} left no report: {ending}", *dict.fromkeys(self._complaints)]))
-
-
-LIVY_ENDINGS = ("success", "dead", "killed", "error")
-
-
-class LivyBatch(NamedTuple):
-    id: int
-    app_id: str | None
-    state: str

@@ -15,18 +15,22 @@ def assignment_of(site: Site, who: Principal | None, order: Order, workers: int)
     if who is None:
         raise ForbiddenError("its user is disabled", "该用户已被停用")
     refuse_file(who, order)
-    answerable, saved_id = [who], order.saved_id
+    author_id, saved_id = order.griffin.author_id if order.griffin else None, order.saved_id
     if saved_id is not None:
         saved = load_saved(site, who, saved_id)
         defaults = [f"{name}={value}" for name, value in saved.parameters.items()]
         options = order.options.model_copy(update={"p": [*defaults, *order.options.p]})  # the last value wins
         order = replace(order, document=saved.document, name=saved.name, saved_id=None, options=options)
-        if saved.author_id != who.id:
-            author = site.transact(lambda connection: principal_of(connection, saved.author_id))
-            if author is None:
-                raise ForbiddenError("its author is disabled; save it again", "其作者已被停用，请重新保存")
-            answerable.append(author)
-    return Assignment(order, tuple(answerable), current_config(site), workers, saved_id)
+        author_id = saved.author_id
+    answerable = (who,) if author_id is None or author_id == who.id else (who, _author(site, author_id))
+    return Assignment(order, answerable, current_config(site), workers, saved_id)
+
+
+def _author(site: Site, id: int) -> Principal:
+    author = site.transact(lambda connection: principal_of(connection, id))
+    if author is None:
+        raise ForbiddenError("its author is disabled; save it again", "其作者已被停用，请重新保存")
+    return author
 
 
 def refuse_file(who: Principal, order: Order) -> None:

@@ -11,8 +11,10 @@ from threading import Lock, Thread
 from sqlalchemy import ColumnElement, Connection
 
 from dq_task.crashes import describe_crash
-from dq_task.server.running import queue
+from dq_task.launchers.watching import LivyBatch
+from dq_task.server.running import queue, traces
 from dq_task.server.running.assigning import assignment_of
+from dq_task.server.running.griffin_calls import GRIFFIN_SLOT
 from dq_task.server.running.jobs import Job, Waiters
 from dq_task.server.running.orders import Order
 from dq_task.server.running.performing import answer_to, perform
@@ -63,7 +65,8 @@ class Crew:
 
     def likely_needs(self, order: Order) -> Needs:
         """Those of its last run here. If they hold, taking its room costs no commit of its own."""
-        return self._known_needs.get(_likeness(order), {})
+        slot = {GRIFFIN_SLOT: self._site.file_config().entries.griffin.runs_at_once} if order.griffin else {}
+        return {**self._known_needs.get(_likeness(order), {}), **slot}
 
     def start_after[T](self, step: Callable[[Connection], T]) -> tuple[T, int | None]:
         """In the same transaction, start the next in line if a worker is free. Gives the id of that one too."""
@@ -167,10 +170,19 @@ class Crew:
                 lambda connection: queue.find_room(connection, claim.id, job.name, needs)
             )
 
+        def reply(question: tuple[str, Needs] | LivyBatch | traces.Sample) -> bool:
+            if not isinstance(question, LivyBatch | traces.Sample):
+                return has_room(question)
+            try:
+                traces.keep(self._site, claim.id, question)
+            except StoreError as error:  # no reason to give up an application that is running
+                job.note(f"the store failed: {error}")
+            return True
+
         job.note("started")
         assignment = assignment_of(self._site, claim.who, order, self.size)
         job.name = assignment.order.name
-        return worker.call(perform, [assignment], lambda: job.is_wanted and self._is_open, job.note, has_room)
+        return worker.call(perform, [assignment], lambda: job.is_wanted and self._is_open, job.note, reply)
 
     def _finish(self, connection: Connection, job: Job, answer: Answer) -> tuple[Run | None, Claim | None]:
         id, values = job.claim.id, queue.ended(RunState.FINISHED, answer) | job.news()
@@ -194,5 +206,7 @@ class Crew:
 
 
 def _likeness(order: Order) -> str:
+    if order.griffin:
+        return digest(GRIFFIN_SLOT, order.griffin.name)
     contents = tuple(file.content for file in order.call.files) if order.call else order.document
     return digest(hash(contents), order.file, order.saved_id, order.options.check, order.options.tag)

@@ -5,7 +5,7 @@ from typing import Any
 from dq_task.server.values import Form
 
 GRIFFIN_SLOT = "/griffin"
-"""Among a run's needs, beside its datasources. None of those can have this name."""
+"""Among a run's needs, beside the names of its datasources."""
 
 
 class GriffinCall(Form):

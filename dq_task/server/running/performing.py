@@ -17,6 +17,7 @@ from dq_task.config import Config
 from dq_task.crashes import describe_crash
 from dq_task.error_rows import first_rows
 from dq_task.errors import InputError, UnreadableError
+from dq_task.griffin.findings import RunError
 from dq_task.inputs.documents import Document, load_document
 from dq_task.inputs.folders import Sources
 from dq_task.results import ExitStatus, RunResult
@@ -24,17 +25,16 @@ from dq_task.runner.execution import run
 from dq_task.runner.preparation import Attempt
 from dq_task.server.access import guard
 from dq_task.server.access.principal import Principal
-from dq_task.server.catalogue.configuration import runs_at_once
 from dq_task.server.refusals import RefusalError
+from dq_task.server.running.measuring import Measuring
 from dq_task.server.running.orders import Order
 from dq_task.server.running.printouts import rendering_of
+from dq_task.server.running.room import NoRoomError, room_in
 from dq_task.server.running.states import HTTP_STATUSES, Answer
 from dq_task.server.running.worker_process import line
 from dq_task.store.errors import StoreError
 from dq_task.store.store import Store
 
-RUNS_AT_ONCE = 4
-"""On a datasource that sets no limit of its own."""
 ROWS_IN_A_TRIAL = 20
 
 _kept_store = cache(Store)
@@ -49,10 +49,6 @@ class Assignment:
     config: Config
     workers: int
     saved_id: int | None = None
-
-
-class _NoRoomError(Exception):
-    pass
 
 
 @dataclass
@@ -71,7 +67,7 @@ class _Host:
             guard.admit(who, attempts, self.store)
         self.attempts += attempts
         if not self.is_trial and not line.ask((attempts[0].file.name, _needs(attempts))):
-            raise _NoRoomError
+            raise NoRoomError
 
     def store(self, database: Database) -> Store:
         return _kept_store(database)
@@ -80,8 +76,10 @@ class _Host:
 def perform(assignment: Assignment) -> Answer | None:
     """None if a datasource has no room for it, so that nothing ran."""
     try:
+        if assignment.order.griffin:
+            return _measuring(assignment).batch()
         result = _run(assignment, _Host(assignment.answerable, is_trial=False))
-    except _NoRoomError:
+    except NoRoomError:
         return None
     except Exception as error:
         return answer_to(error)
@@ -95,13 +93,22 @@ def perform(assignment: Assignment) -> Answer | None:
     )
 
 
+def perform_stream(assignment: Assignment) -> str:
+    """Says why it ended."""
+    try:
+        _measuring(assignment).stream()
+    except Exception as error:
+        return answer_to(error).error or ""
+    return "the stream ended by itself"
+
+
 def answer_to(error: Exception) -> Answer:
     match error:
         case RefusalError(status=403):
             return Answer.failure(str(error), ExitStatus.WRONG_INPUT, error.status)
         case InputError() | RefusalError(status=404 | 409):
             return Answer.failure(str(error), ExitStatus.WRONG_INPUT)
-        case RefusalError() | UnreadableError():
+        case RefusalError() | UnreadableError() | RunError():
             return Answer.failure(str(error))
         case StoreError():
             return Answer.failure(f"the store failed: {error}")
@@ -134,6 +141,12 @@ def _run(assignment: Assignment, host: _Host, **overrides: Any) -> RunResult:
         return run(source, config=config, progress=line.say, host=host, **order.options.for_runner() | overrides)
 
 
+def _measuring(assignment: Assignment) -> Measuring:
+    assert assignment.order.griffin
+    config = _with_memory_shared(assignment.config, assignment.workers)
+    return Measuring(assignment.order.griffin, assignment.answerable, config)
+
+
 def _sent(order: Order, who: Principal, saved_id: int | None) -> Sources:
     if order.call:
         return order.call.source(who.id)
@@ -145,7 +158,7 @@ def _sent(order: Order, who: Principal, saved_id: int | None) -> Sources:
 
 def _needs(attempts: Sequence[Attempt]) -> dict[str, int]:
     return {
-        table.datasource: runs_at_once(attempt.config, table.datasource) or RUNS_AT_ONCE
+        table.datasource: room_in(attempt.config, table.datasource)
         for attempt in attempts
         for check in attempt.file.checks
         for table in filter(None, (check.table, check.target))

@@ -15,6 +15,7 @@ from dq_task.areas import spelled
 from dq_task.results import ExitStatus
 from dq_task.server.access.principal import Principal, principal_of
 from dq_task.server.refusals import TooManyError
+from dq_task.server.running.griffin_calls import GRIFFIN_SLOT
 from dq_task.server.running.states import ALL_RUNS, OPEN_STATES, Answer, Run, RunState
 from dq_task.server.site import Site
 from dq_task.store.connection import LOCK_SECONDS
@@ -107,12 +108,18 @@ def run_by_id(connection: Connection, id: int) -> Run | None:
 
 
 def next_in_line(connection: Connection) -> Row[*tuple[Any, ...]] | None:
-    """Of those whose datasources have room, the oldest of the user who has the fewest running."""
+    """Of those whose datasources have room, the oldest of the user who has the fewest running.
+
+    Griffin's jobs do not pass each other for that.
+    """
     rows = connection.execute(_OPEN).all()
     running = [row for row in rows if row.state == RunState.RUNNING]
     load, by_user = _load(running), Counter(row.user_id for row in running)
     roomy = {needs for needs in {row.needs for row in rows} if _has_room(json.loads(needs), load)}
-    ready = (row for row in rows if row.state == RunState.QUEUED and row.needs in roomy)
+    ready = [row for row in rows if row.state == RunState.QUEUED and row.needs in roomy]
+    slotted = {needs for needs in roomy if GRIFFIN_SLOT in json.loads(needs)}
+    first = min((row.id for row in ready if row.needs in slotted), default=None)
+    ready = [row for row in ready if row.needs not in slotted or row.id == first]
     return min(ready, key=lambda row: (by_user[row.user_id], row.id), default=None)
 
 

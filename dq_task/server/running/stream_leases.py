@@ -43,53 +43,51 @@ class Lease:
 
 
 def want(connection: Connection, job_id: int, user_id: int, name: str, sealed_order: str) -> None:
-    if len(connection.scalars(select(_c.job_id).where(_c.is_wanted, _c.job_id != job_id)).all()) >= MOST_STREAMS:
+    if len(connection.scalars(select(_c.id).where(_c.is_wanted, _c.id != job_id)).all()) >= MOST_STREAMS:
         raise TooManyError(f"at most {MOST_STREAMS} streaming jobs may run", f"最多同时运行 {MOST_STREAMS} 个流式作业")
     values = {"user_id": user_id, "name": fitted(name), "sealed_order": sealed_order, "is_wanted": True}
     values |= {"due_at": 0, "failures": 0, "error": None}
-    again = streams.update().where(_c.job_id == job_id).values(revision=_c.revision + 1, **values)
+    again = streams.update().where(_c.id == job_id).values(revision=_c.revision + 1, **values)
     if not connection.execute(again).rowcount:
-        connection.execute(streams.insert(), {"job_id": job_id, "revision": 1, **values})
+        connection.execute(streams.insert(), {"id": job_id, "revision": 1, **values})
 
 
 def unwant(connection: Connection, job_id: int) -> None:
-    connection.execute(streams.update().where(_c.job_id == job_id), {"is_wanted": False, "sealed_order": None})
+    connection.execute(streams.update().where(_c.id == job_id), {"is_wanted": False, "sealed_order": None})
 
 
 def states(connection: Connection, job_ids: Iterable[int]) -> dict[int, StreamState]:
-    query = select(_c.job_id, _c.is_wanted, _c.heard_at, _c.started_at, _c.failures, _c.error)
-    return {row.job_id: _state_of(row) for row in connection.execute(query.where(_c.job_id.in_(list(job_ids))))}
+    query = select(_c.id, _c.is_wanted, _c.heard_at, _c.started_at, _c.failures, _c.error)
+    return {row.id: _state_of(row) for row in connection.execute(query.where(_c.id.in_(list(job_ids))))}
 
 
 def claim(connection: Connection, server_id: str, held: Iterable[int]) -> Lease | None:
     """One at a time, so that servers that start together share them."""
     now = microseconds()
     is_free = _c.is_wanted & (_c.due_at <= now) & (_c.heard_at.is_(None) | (_c.heard_at < _expiry()))
-    row = connection.execute(select(streams).where(is_free, _c.job_id.not_in(list(held))).limit(1)).first()
+    row = connection.execute(select(streams).where(is_free, _c.id.not_in(list(held))).limit(1)).first()
     if row is None:
         return None
-    taking = streams.update().where(is_free, _c.job_id == row.job_id, _c.revision == row.revision)
+    taking = streams.update().where(is_free, _c.id == row.id, _c.revision == row.revision)
     if not connection.execute(taking, {"server_id": server_id, "heard_at": now, "started_at": now}).rowcount:
         return None
-    return Lease(row.job_id, row.revision, row.user_id, row.name, row.failures, row.sealed_order)
+    return Lease(row.id, row.revision, row.user_id, row.name, row.failures, row.sealed_order)
 
 
 def renew(connection: Connection, server_id: str, job_ids: Iterable[int]) -> set[tuple[int, int]]:
     """Gives the job and the revision of each that it still holds, and that is wanted."""
-    own = (_c.server_id == server_id) & _c.job_id.in_(list(job_ids))
+    own = (_c.server_id == server_id) & _c.id.in_(list(job_ids))
     connection.execute(streams.update().where(own), {"heard_at": microseconds()})
-    return {
-        (id, revision) for id, revision in connection.execute(select(_c.job_id, _c.revision).where(own, _c.is_wanted))
-    }
+    return {(id, revision) for id, revision in connection.execute(select(_c.id, _c.revision).where(own, _c.is_wanted))}
 
 
 def note(connection: Connection, server_id: str, lease: Lease, failures: int, error: str | None, pause: float) -> None:
-    own = streams.update().where(_c.server_id == server_id, _c.job_id == lease.job_id, _c.revision == lease.revision)
+    own = streams.update().where(_c.server_id == server_id, _c.id == lease.job_id, _c.revision == lease.revision)
     connection.execute(own, {"failures": failures, "error": error, "due_at": microseconds() + int(pause * 10**6)})
 
 
 def release(connection: Connection, server_id: str, job_id: int) -> None:
-    connection.execute(streams.update().where(_c.server_id == server_id, _c.job_id == job_id), _FREE)
+    connection.execute(streams.update().where(_c.server_id == server_id, _c.id == job_id), _FREE)
 
 
 def _expiry() -> int:

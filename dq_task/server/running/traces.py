@@ -32,8 +32,8 @@ def keep(site: Site, run_id: int, trace: LivyBatch | Sample) -> None:
         values = {"session_id": trace.id, "app_id": trace.app_id and trace.app_id[:255], "livy_state": trace.state[:32]}
 
     def put(connection: Connection) -> None:
-        if not connection.execute(run_traces.update().where(_c.queued_run_id == run_id), values).rowcount:
-            connection.execute(run_traces.insert(), {"queued_run_id": run_id, **values})
+        if not connection.execute(run_traces.update().where(_c.id == run_id), values).rowcount:
+            connection.execute(run_traces.insert(), {"id": run_id, **values})
 
     site.transact(put)
 
@@ -41,7 +41,7 @@ def keep(site: Site, run_id: int, trace: LivyBatch | Sample) -> None:
 def livy_batches(connection: Connection, run_ids: Iterable[int]) -> dict[int, LivyBatch]:
     """The latest of each run that went to Livy, whoever's it is. States are Livy's, or `unknown`."""
     query = select(_run.id, _run.state, _c.session_id, _c.app_id, _c.livy_state).where(
-        _c.queued_run_id == _run.id, _c.queued_run_id.in_(list(run_ids)), _c.session_id.is_not(None)
+        _c.id == _run.id, _c.id.in_(list(run_ids)), _c.session_id.is_not(None)
     )
     return {
         row.id: LivyBatch(row.session_id, row.app_id, _state(row.livy_state, row.state))
@@ -59,7 +59,7 @@ def miss_sample(site: Site, who: Principal, run_id: int) -> str | None:
         areas = areas_in(run.areas or "[]")
         if not (who.may_read(*areas) and (areas or who.is_admin)):
             raise no_such(RUN, run_id)
-        sealed: str | None = connection.scalar(select(_c.sealed_sample).where(_c.queued_run_id == run_id))
+        sealed: str | None = connection.scalar(select(_c.sealed_sample).where(_c.id == run_id))
         if sealed:
             audit(connection, who, "error_rows.view", f"run {run_id}: {run.name}")
         return sealed

@@ -10,6 +10,7 @@ from dq_task.server.running.crew import Crew
 from dq_task.server.running.states import Run, RunState
 from dq_task.server.site import Site
 from dq_task.store.rows import microseconds
+from dq_task.store.server_tables.griffin_running import run_traces
 from dq_task.store.server_tables.running import queued_runs
 
 BEAT_SECONDS = 1
@@ -56,6 +57,7 @@ def prune(site: Site) -> None:
 
     def delete_some(connection: Connection) -> bool:
         if ids := connection.scalars(old).all():
+            connection.execute(run_traces.delete().where(run_traces.c.id.in_(ids)))
             connection.execute(queued_runs.delete().where(_c.id.in_(ids)))
         return bool(ids)
 

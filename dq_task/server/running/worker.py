@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
@@ -74,6 +75,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._current: tuple[BaseProcess, Connection] | None = None
+        self._ending: Future[None] | None = None
 
     def start(self) -> Connection:
         # Words from an idle one are left over from its last run, and must not reach another user's log.
@@ -134,7 +136,12 @@ class Worker:
             (process, pipe), self._current = self._current, None
             process.terminate()
             pipe.close()
-            in_background(lambda: _see_off(process))
+            self._ending = in_background(lambda: _see_off(process))
+
+    def await_end(self) -> None:
+        """Of the process that was last dismissed."""
+        if self._ending:
+            self._ending.result()
 
 
 def _see_off(process: BaseProcess) -> None:

@@ -7,7 +7,7 @@ from dq_task.store.tables import LONG_TEXT
 
 run_traces = table(
     "dq_griffin_run_trace",
-    Column("queued_run_id", Integer, primary_key=True, autoincrement=False),
+    Column("id", Integer, primary_key=True, autoincrement=False),  # the queued run's
     Column("session_id", Integer),
     Column("app_id", String(255)),
     Column("livy_state", String(32)),
@@ -16,7 +16,7 @@ run_traces = table(
 
 streams = table(
     "dq_griffin_stream",
-    Column("job_id", Integer, primary_key=True, autoincrement=False),
+    Column("id", Integer, primary_key=True, autoincrement=False),  # the job's
     Column("user_id", Integer, nullable=False),
     name_column(),
     Column("is_wanted", Boolean, nullable=False),

@@ -1,0 +1,70 @@
+"""Compiles a measure with no data, so that its SQL can be judged when it is saved."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NoReturn
+
+from dq_application.errors import InvalidJobError
+from dq_task.config import Config
+from dq_task.errors import InputError
+from dq_task.griffin.definition import Definition, Evaluation
+from dq_task.griffin.draft import Draft
+from dq_task.griffin.loading import load_env
+from dq_task.griffin.venue import Venue
+from dq_task.server.access.griffin_job_guard import in_queries
+
+
+class _NeedsDataError(Exception):
+    pass
+
+
+class _Rehearsal(Draft):
+    def _report(self, *_: object, **__: object) -> NoReturn:
+        raise _NeedsDataError
+
+
+def faults_in_sql(definition: Definition, config: Config) -> Iterator[str]:
+    """Raises InputError for a rule that nobody could run."""
+    draft = _Rehearsal(definition.name, Venue(config, load_env({"spark": {}}, config)), tmst=0)
+    is_whole = _attach_sources(draft, definition)
+    try:
+        _add_work(draft, definition)
+    except _NeedsDataError:
+        is_whole = False
+        for part in _parts_of(definition):
+            with suppress(_NeedsDataError, InputError):  # it may lean on one that has stopped
+                _add_work(draft, part)
+    try:
+        yield from in_queries(draft.job(), is_whole)
+    except InvalidJobError as error:
+        raise InputError(f"{definition.label}: {error}") from None
+
+
+def _attach_sources(draft: Draft, definition: Definition) -> bool:
+    """False if some pre.proc could not be followed to its end."""
+    from dq_task.griffin.connectors.preparing import pre_processed
+
+    is_whole, nothing = True, draft.define("nothing", "SELECT 1")
+    for source, place in definition.placed_sources():
+        for connector, own_place in source.placed_connectors(place):
+            try:
+                pre_processed(draft, connector, nothing, own_place)
+            except _NeedsDataError:
+                is_whole = False
+        draft.name_source(source.name, nothing)
+    return is_whole
+
+
+def _add_work(draft: Draft, definition: Definition) -> None:
+    from dq_task.griffin.measures import add_measures
+    from dq_task.griffin.rules import add_rules
+
+    (add_measures if definition.measures else add_rules)(draft, definition)
+
+
+def _parts_of(definition: Definition) -> list[Definition]:
+    """One for each measure or rule."""
+    changes = [{"measures": [measure]} for measure in definition.measures] or [
+        {"evaluate_rule": Evaluation.model_construct(rules=[rule])} for rule in definition.evaluate_rule.rules
+    ]
+    return [definition.model_copy(update=change) for change in changes]
