@@ -77,6 +77,7 @@ class Draft:
         """Those of dq.yaml that it reads."""
         self.sensitive: set[str] = set()
         """Columns that records show masked."""
+        self.after_success: list[Callable[[], None]] = []
         self._name, self.wants_records, self._numbers = name, wants_records, count(1)
         self._mark = os.urandom(4).hex()  # a stream's drafts share one venue
         self._transformers: list[Transformer] = []
@@ -153,9 +154,15 @@ class Draft:
 
     def fields_of(self, view: str) -> list[Field]:
         """It runs a job of its own, which reads no rows. On a cluster, that is one more application."""
-        (rows,) = self._report([self._column_list(view, self.owner)]).outputs
-        assert isinstance(rows, Rows)
-        return [Field(str(name), str(type_)) for name, type_, *_ in rows.values]
+        return self.fields_of_each([view])[0]
+
+    def fields_of_each(self, views: Iterable[str]) -> list[list[Field]]:
+        """One such job serves them all."""
+        fields = []
+        for rows in self._report([self._column_list(view, self.owner) for view in views]).outputs:
+            assert isinstance(rows, Rows)
+            fields.append([Field(str(name), str(type_)) for name, type_, *_ in rows.values])
+        return fields
 
     def rows_of(self, view: str) -> RecordSet:
         """It runs a job of its own, for a step that needs the rows in Python."""
