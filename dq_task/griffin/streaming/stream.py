@@ -1,0 +1,172 @@
+"""A stream's two steps: take a micro-batch, and measure a window. Each is committed whole, or leaves no trace."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+from dq_application.errors import ApplicationError
+from dq_application.job.locations import Location
+from dq_application.sources.files.stores import store_for
+from dq_task.griffin.batch import measure
+from dq_task.griffin.definition import Definition
+from dq_task.griffin.documents import Document
+from dq_task.griffin.draft import Draft
+from dq_task.griffin.findings import Findings, RunError
+from dq_task.griffin.rules import add_rules
+from dq_task.griffin.sinks import Delivery, open_sinks
+from dq_task.griffin.streaming.backlog import next_ends, note_partitions, plan_backlog
+from dq_task.griffin.streaming.bad_messages import sweep_bad
+from dq_task.griffin.streaming.cache import Cache
+from dq_task.griffin.streaming.intake import check_pre_proc, take_in
+from dq_task.griffin.streaming.kafka import Kafka
+from dq_task.griffin.streaming.layout import layout_of
+from dq_task.griffin.streaming.state import StateFolder
+from dq_task.griffin.streaming.window import StreamWindow, oldest_needed
+from dq_task.griffin.streaming.window_sources import attach_window, batch_sources
+from dq_task.griffin.venue import Venue
+from dq_task.griffin.verdicts import Ledger
+from dq_task.store.errors import StoreError
+
+
+class Stream:
+    def __init__(
+        self, definition: Definition, venue: Venue, say: Callable[[str], None], show: Callable[[Document], None]
+    ) -> None:
+        """Raises InputError for a wrong file, and RunError if the stream is running already."""
+        self._definition, self._venue, self._show = definition, venue, show
+        self.layout, self._sinks = layout_of(definition, venue.env), open_sinks(definition, venue, say)
+        self.folder = StateFolder(venue.config, definition.name)
+        with ExitStack() as stack:
+            self._kafkas = {feed.key: stack.enter_context(closing(Kafka(feed.settings))) for feed in self.layout.feeds}
+            self._ledger = stack.enter_context(Ledger(definition, venue))
+            stack.enter_context(self.folder.locked())
+            self.state = self.folder.load()
+            with self._step():
+                self._start()
+            self.close = stack.pop_all().close
+
+    def take(self, now: int) -> None:
+        """One micro-batch: all that Kafka holds, or the next share of a backlog, whose window is then due at once."""
+        with self._step():
+            state, feeds = self.state, self.layout.feeds
+            extents = {feed.key: self._kafkas[feed.key].extents() for feed in feeds}
+            for feed in feeds:
+                note_partitions(state, feed, extents[feed.key])
+            backlog = state.backlog or plan_backlog(state, extents)
+            is_large = backlog.steps > 1
+            if is_large and state.due is not None:
+                return
+            state.latest = tmst = max(now, state.latest + 1)
+            state.measured = state.measured or tmst - 1
+            for feed in feeds:
+                ends = next_ends(backlog, feed, extents[feed.key])
+                with closing(self._kafkas[feed.key].read(state.offsets[feed.key], ends, is_large)) as pieces:
+                    take_in(feed, pieces, Draft(self._definition.name, self._venue, tmst), self.folder, state)
+            backlog.done += 1
+            state.backlog = backlog if backlog.done < backlog.steps else None
+            state.ready = min(feed.source.checkpoint.ready_at(tmst) for feed in feeds)
+            state.due = tmst if is_large else state.due
+
+    def process(self, until: int | None = None) -> None:
+        """The window that is due, or else the one up to `until`, by default the lowest ready time."""
+        end = self.state.due or until or self.state.ready
+        if end <= self.state.measured:
+            return
+        if self.state.due is None:
+            with self._step():
+                self.state.due, self.state.latest = end, max(end, self.state.latest)
+        window, documents = StreamWindow(self.layout, self.state, end), []
+        with self._step(), self._ledger.noting_failure(end):
+            if self._has_news(window):
+                documents = self._measure(window)
+            for document in documents:
+                self._show(document)
+            self._move_past(window)
+
+    def _start(self) -> None:
+        state, venue = self.state, self._venue
+        if state.scratch:
+            with suppress(OSError, ApplicationError):
+                store_for(state.scratch, venue.storage).remove(Location.of(state.scratch).url)
+        state.scratch = venue.scratch
+        sweep_bad(self.folder, state.latest)
+        if venue.env.spark.init_clear:
+            state.message_schemas = {}
+            state.row_schemas = {name: each for name, each in state.row_schemas.items() if state.chunks.get(name)}
+        state.chunks = {name: cache.chunks for name, cache in self._caches.items()}
+        # Mistakes in the file are told now, not at the first message. The columns are not known yet.
+        for feed in self.layout.feeds:
+            check_pre_proc(feed, Draft(self._definition.name, venue, 1), self.folder)
+        draft = self._draft(window := StreamWindow(self.layout, state, state.measured))
+        with suppress(RunError):
+            attach_window(draft, self._definition, self.layout, window, self._caches, self.folder)
+            add_rules(draft, self._definition)
+
+    @property
+    def _caches(self) -> dict[str, Cache]:
+        return {source.cache: Cache(self.folder, self.state, source.cache) for source in self.layout.sources}
+
+    def _draft(self, window: StreamWindow) -> Draft:
+        wants_records = self._sinks.want_records or self._ledger.wants_records
+        return Draft(self._definition.name, self._venue, window.end, wants_records, window)
+
+    def _has_news(self, window: StreamWindow) -> bool:
+        """Rows that no window has read, or missed ones that a batch connector may match by now."""
+        has_batch = bool(batch_sources(self._definition, self.layout))
+        for source in self.layout.sources:
+            after, until = window.span(source)
+            if not (has_batch and source.is_updatable):
+                after = window.start + source.checkpoint.shifts[1]
+            if self._caches[source.cache].within(after, until):
+                return True
+        return False
+
+    def _measure(self, window: StreamWindow) -> list[Document]:
+        draft = self._draft(window)
+        after_success = attach_window(draft, self._definition, self.layout, window, self._caches, self.folder)
+        findings = measure(draft, self._definition)
+        documents = window.documents(findings.metrics, self._definition, self._venue)
+        self._sinks.deliver(Delivery(window.end, documents, findings.records, is_streaming=True))
+        self._ledger.record(documents, findings)
+        self._update_sources(window, findings)
+        self._after_commit.append(after_success)
+        return documents
+
+    def _update_sources(self, window: StreamWindow, findings: Findings) -> None:
+        """What two rules both update keeps all its rows: a row that one has matched, the other may still miss."""
+        mixed = {part.name for part in batch_sources(self._definition, self.layout)}
+        for source in self.layout.sources:
+            updates = [each for each in findings.updates if each.name.lower() == source.name.lower()]
+            if source.is_updatable and len(updates) == 1 and source.name not in mixed:
+                self._caches[source.cache].replace(window.span(source)[1], updates[0].batches())
+
+    def _move_past(self, window: StreamWindow) -> None:
+        state, sources = self.state, self.layout.sources
+        state.measured, state.due = window.end, None
+        state.references_from = window.start if state.backlog else None
+        for name, cache in self._caches.items():
+            readers = [source for source in sources if source.cache == name]
+            cache.purge(min(oldest_needed(source, state) for source in readers))
+            cache.compact(min(window.span(source)[1] for source in readers))
+        oldest = min(oldest_needed(source, state) for source in sources)
+        state.counts = {tmst: counts for tmst, counts in state.counts.items() if tmst > oldest}
+        state.values = {tmst: values for tmst, values in state.values.items() if tmst > oldest}
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        self._after_commit: list[Callable[[], None]] = []
+        bad_before = self.state.bad_messages
+        try:
+            yield
+            self.folder.commit(self.state)
+            for action in self._after_commit:
+                action()
+        except (RunError, ApplicationError, StoreError, OSError) as error:
+            self.state = self.folder.load()
+            sweep_bad(self.folder, self.state.latest)
+            self.folder.sweep(self.state)
+            raise RunError(str(error)) from None
+        finally:
+            self._venue.clear_scratch()
+        self.folder.sweep(self.state)
+        if self.state.bad_messages != bad_before:
+            sweep_bad(self.folder, self.state.latest)

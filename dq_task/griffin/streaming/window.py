@@ -1,0 +1,64 @@
+"""A window's range in each source, and how its results revise those of earlier windows."""
+
+from collections.abc import Collection, Iterable
+
+from dq_task.griffin.definition import Definition
+from dq_task.griffin.documents import Document, documents_of
+from dq_task.griffin.findings import Metrics
+from dq_task.griffin.streaming.layout import Layout, Source
+from dq_task.griffin.streaming.state import State
+from dq_task.griffin.venue import Venue
+
+
+class StreamWindow:
+    """It writes into `state`, which counts only if the whole cycle succeeds."""
+
+    def __init__(self, layout: Layout, state: State, end: int) -> None:
+        self.start, self.end, self._state = state.measured, end, state
+        self.updatable: Collection[str] = [source.name for source in layout.sources if source.is_updatable]
+        self._answers: dict[tuple[str, int], tuple[int, int] | None] = {}
+
+    def span(self, source: Source) -> tuple[int, int]:
+        """It reads the rows after the one time, up to the other."""
+        return oldest_needed(source, self._state), self.end + source.checkpoint.shifts[1]
+
+    def revised(self, owner: str, tmst: int, total: int, miss: int) -> tuple[int, int] | None:
+        if (owner, tmst) not in self._answers:
+            counts = self._state.counts.setdefault(tmst, {})
+            if is_news := owner not in counts or miss < counts[owner][1]:
+                counts[owner] = counts.get(owner, (total, miss))[0], miss
+            self._answers[owner, tmst] = counts[owner] if is_news else None
+        return self._answers[owner, tmst]
+
+    def documents(self, found: Iterable[Metrics], definition: Definition, venue: Venue) -> list[Document]:
+        """Those that are new or changed, each with what earlier windows gave for its time too."""
+        with_news = {tmst for (_, tmst), answer in self._answers.items() if answer}
+        unrevisable, before = _unrevisable(definition), self._state.values
+        now: dict[int, dict[str, Document]] = {}
+        for metrics in found:
+            # An updatable source has only leftovers of a time that was measured, and they say nothing of the whole.
+            may_change = not self.updatable or (metrics.tmst in with_news and metrics.owner not in unrevisable)
+            if may_change or metrics.owner not in before.get(metrics.tmst, {}):
+                (document,) = documents_of(definition.name, [metrics], venue.env, venue.id)
+                now.setdefault(metrics.tmst, {}).setdefault(metrics.owner, {}).update(document["value"])
+        whole = {tmst: before.get(tmst, {}) | given for tmst, given in now.items()}
+        changed = {tmst: given for tmst, given in whole.items() if given != before.get(tmst)}
+        before |= changed
+        merged = (Metrics(owner, tmst, values) for tmst, given in changed.items() for owner, values in given.items())
+        return documents_of(definition.name, merged, venue.env, venue.id)
+
+
+def oldest_needed(source: Source, state: State) -> int:
+    """The next window reads only rows after this time."""
+    after = state.measured + source.checkpoint.shifts[0]
+    if source.is_reference and state.references_from is not None:
+        return min(after, state.references_from)
+    return after
+
+
+def _unrevisable(definition: Definition) -> set[str]:
+    return {
+        rule.out_dataframe_name or f"step{number}"
+        for number, rule in enumerate(definition.evaluate_rule.rules)
+        if rule.dsl_type.startswith("griffin") and rule.dq_type != "accuracy"
+    }
