@@ -22,6 +22,8 @@ class Measure:
     id: int
     name: str
     user_id: int
+    author_id: int
+    """Who saved it last."""
     values: dict[str, Any] = field(repr=False)
     """With its secrets. `shown` is for replies."""
 
@@ -44,7 +46,7 @@ class Measure:
 
     @classmethod
     def of(cls, row: Row[Any], vault: Vault) -> Measure:
-        return cls(row.id, row.name, row.user_id, json.loads(vault.unseal(row.document)))
+        return cls(row.id, row.name, row.user_id, row.author_id, json.loads(vault.unseal(row.document)))
 
 
 def list_measures(site: Site, who: Principal, kind: str = "", owner: str | None = None) -> list[Measure]:

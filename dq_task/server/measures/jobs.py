@@ -9,6 +9,7 @@ from dq_task.server.access.principal import Principal
 from dq_task.server.measures.codes import Code, missing
 from dq_task.server.measures.job_form import JobForm
 from dq_task.server.measures.names import key_of
+from dq_task.server.schedules.definitions import hold_schedules_of
 from dq_task.server.site import Site
 from dq_task.store.server_tables.measures import measure_jobs
 from dq_task.text import Phrase
@@ -25,6 +26,10 @@ class MeasureJob:
     measure_id: int
     is_streaming: bool
     form: JobForm
+
+    @property
+    def kind(self) -> str:
+        return "streaming" if self.is_streaming else "batch"
 
     @classmethod
     def of(cls, row: Row[Any]) -> MeasureJob:
@@ -50,6 +55,7 @@ def job_in(connection: Connection, who: Principal | None, id: int) -> MeasureJob
 
 def held_job(connection: Connection, who: Principal | None, id: int) -> MeasureJob:
     """Nobody else starts, stops or deletes it until the transaction ends."""
+    hold_schedules_of(connection, "measure", id)  # first, as a firing does, so that the two cannot deadlock
     connection.execute(measure_jobs.update().where(measure_jobs.c.id == id).values(name=measure_jobs.c.name))
     return job_in(connection, who, id)
 

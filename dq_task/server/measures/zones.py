@@ -20,10 +20,10 @@ _PART_HOURS = {
 }
 
 
-def java_zone(written: str, default: ZoneInfo) -> ZoneInfo:
-    """`Asia/Shanghai`, `GMT+8:00`, or with a remark: `UTC(WET,GMT)`."""
+def java_zone(written: str) -> ZoneInfo | None:
+    """`Asia/Shanghai`, `GMT+8:00`, or with a remark: `UTC(WET,GMT)`. None for a blank."""
     if not (name := written.partition("(")[0].strip()):
-        return default
+        return None
     if not (offset := _OFFSET.fullmatch(name)):
         return zone_named(name)
     sign, hours, minutes = offset["sign"], int(offset["hours"]), offset["minutes"] or "00"

@@ -24,7 +24,7 @@ from dq_task.text import Phrase
 
 SCHEDULES = Ledger(schedules, Phrase("schedule", "定时任务"))
 
-Kind = Literal["saved", "workflow"]
+Kind = Literal["saved", "workflow", "measure"]
 Parameters = Annotated[
     dict[Annotated[str, Field(pattern=r"^[^=\s]+$", max_length=128)], Annotated[str, Field(max_length=4096)]],
     Field(max_length=100),
@@ -76,7 +76,9 @@ def list_firings(site: Site, who: Principal, id: int, paging: Paging) -> Page[Fi
 
 def create_schedule(site: Site, who: Principal, form: ScheduleForm) -> Schedule:
     if form.kind != "saved":
-        raise InputError("a workflow is given its schedule through DolphinScheduler's API")
+        raise InputError(
+            "a workflow is given its schedule through DolphinScheduler's API, and a measure through Griffin's"
+        )
     if form.target_id > LARGEST_ID:
         raise InputError("target_id is out of range")
     load_saved(site, who, form.target_id)
@@ -104,7 +106,7 @@ def delete_schedule(site: Site, who: Principal, id: int) -> None:
 
 
 def add_schedule(connection: Connection, who: Principal, config: Config, form: ScheduleForm) -> Schedule:
-    Timetable.of_form(form, config.timezone).refuse_other_days(config.timezone)
+    _refuse_other_days(form, config)
     return schedule_of(connection, SCHEDULES.row(connection, who, SCHEDULES.add(connection, who, config, form)))
 
 
@@ -114,7 +116,7 @@ def update_schedule(
     row = SCHEDULES.held_row(connection, who, id)
     form = change.applied_to(schedule_of(connection, row), ScheduleForm)
     if change.is_enabled is not False:  # it can always be paused
-        Timetable.of_form(form, config.timezone).refuse_other_days(config.timezone)
+        _refuse_other_days(form, config)
     SCHEDULES.change(connection, who, config, row, form)
     return schedule_of(connection, SCHEDULES.row(connection, who, id))
 
@@ -131,6 +133,12 @@ def schedules_of(connection: Connection, kind: Kind, target_id: int) -> list[Sch
     return [schedule_of(connection, row) for row in connection.execute(query).all()]
 
 
+def hold_schedules_of(connection: Connection, kind: Kind, target_id: int) -> None:
+    """No server fires them until the transaction ends."""
+    own = schedules.update().where(schedules.c.kind == kind, schedules.c.target_id == target_id)
+    connection.execute(own.values(revision=schedules.c.revision + 1))
+
+
 def schedule_of(connection: Connection, row: Row[Any]) -> Schedule:
     def latest(*conditions: Any) -> Firing | None:
         found = connection.execute(newest_first(row.id).where(*conditions).limit(1)).first()
@@ -144,3 +152,8 @@ def schedule_of(connection: Connection, row: Row[Any]) -> Schedule:
         last_firing=latest(),
         last_trouble=latest(firings.c.outcome != "started"),
     )
+
+
+def _refuse_other_days(form: ScheduleForm, config: Config) -> None:
+    if form.kind != "measure":  # its connectors have zones of their own
+        Timetable.of_form(form, config.timezone).refuse_other_days(config.timezone)

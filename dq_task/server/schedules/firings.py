@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, Row, Select, select
+from sqlalchemy import Connection, Row, Select, Update, select
 
 from dq_task.server.schedules.notices import Notice
 from dq_task.server.schedules.timetables import spelled
@@ -25,7 +25,7 @@ class Firing:
     time: datetime
     outcome: FiringOutcome
     started_id: int | None
-    """Of the run, or of the workflow's instance."""
+    """Of the run, or of the workflow's instance. None while a measure waits for its done files."""
     reason: str | None
     reason_in_chinese: str | None
 
@@ -46,6 +46,17 @@ def record_firing(
         connection.execute(
             firings.delete().where(firings.c.schedule_id == schedule_id, firings.c.fire_time <= old.fire_time)
         )
+
+
+def record_late_start(connection: Connection, schedule_id: int, time: datetime, run_id: int) -> None:
+    """For a firing that had to wait."""
+    connection.execute(_change(schedule_id, time).values(started_id=run_id, is_followed=True))
+
+
+def record_no_start(connection: Connection, schedule_id: int, time: datetime, reason: Phrase) -> None:
+    """Likewise."""
+    words = {"reason": reason.english, "reason_in_chinese": reason.chinese}
+    connection.execute(_change(schedule_id, time).values(outcome="not_started", **words))
 
 
 def has_fired(connection: Connection, schedule_id: int, time: datetime) -> bool:
@@ -72,3 +83,7 @@ def newest_first(schedule_id: int) -> Select[Any]:
 def firing_of(row: Row[Any], zone: str) -> Firing:
     time = moment(row.fire_time).astimezone(ZoneInfo(zone))
     return Firing(time, row.outcome, row.started_id, row.reason, row.reason_in_chinese or row.reason)
+
+
+def _change(schedule_id: int, time: datetime) -> Update:
+    return firings.update().where(firings.c.schedule_id == schedule_id, firings.c.fire_time == stamp(time))

@@ -78,7 +78,9 @@ class Scheduler:
             id = self._starters[row.kind][0](
                 connection, owner, schedule_of(connection, row), time.astimezone(timetable.zone)
             )
-            record_firing(connection, row.id, time, "started", id, is_followed=row.kind == "saved")
+            record_firing(
+                connection, row.id, time, "started", id, is_followed=id is not None and row.kind != "workflow"
+            )
             return True
 
         try:

@@ -18,6 +18,7 @@ measures = table(
     name_column(),
     _live_name(),
     Column("user_id", ForeignKey(users.c.id), nullable=False),
+    Column("author_id", ForeignKey(users.c.id), nullable=False),
     sealed_column("document"),
     time_column("created_at"),
     time_column("changed_at"),
@@ -34,7 +35,6 @@ measure_jobs = table(
     Column("is_streaming", Boolean, nullable=False),
     Column("settings", LONG_TEXT, nullable=False),
     time_column("created_at"),
-    time_column("changed_at"),
     Index("dq_measure_job_by_user", "user_id"),
     Index("dq_measure_job_by_measure", "measure_id"),
 )
@@ -48,7 +48,7 @@ measure_instances = table(
     time_column("created_at"),
     Column("tmst", BigInteger, nullable=False),
     Column("run_id", Integer),
-    Column("state", String(16)),  # NULL once it has a run, whose state counts
+    Column("state", String(16)),  # NULL while that of its run or its stream counts
     time_column("next_look_at", nullable=True),
     Column("looks_left", Integer, nullable=False),
     Column("message", LONG_TEXT),
