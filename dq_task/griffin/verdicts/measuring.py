@@ -61,7 +61,7 @@ class Moment:
         """The `total` beside the metric. In a query of the user's own, that word may mean anything."""
         name, values = self._rule(threshold)
         totals = ["total"] if threshold.measure else []
-        for number, rule in enumerate(self.definition.evaluate_rule.rules):
+        for number, rule in enumerate(self.definition.evaluate_rule.rules, 1):
             is_counting = rule.dsl_type.replace("-", "") == "griffindsl" and rule.dq_type != "profiling"
             if is_counting and name == (rule.out_dataframe_name or f"step{number}"):
                 totals = [str(rule.details.get("total", "total"))]
