@@ -32,6 +32,7 @@ from dq_task.config_limits import job_settings
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings, Metrics, RecordSet, RunError
 from dq_task.griffin.functions import functions_named
+from dq_task.griffin.unknown_functions import with_advice
 from dq_task.griffin.venue import Venue
 
 if TYPE_CHECKING:
@@ -209,7 +210,7 @@ class Draft:
             if isinstance(output, Failure):
                 blamed.setdefault(output.message, writer.name)
         if blamed:
-            raise RunError("\n".join(f"{owner}: {message}" for message, owner in blamed.items()))
+            raise RunError("\n".join(f"{owner}: {with_advice(message)}" for message, owner in blamed.items()))
         return report
 
     def _storage(self) -> dict[str, str]:

@@ -12,7 +12,7 @@ from dq_task.griffin.parts import within, wrong
 from dq_task.griffin.rules.counting import MetricNames, sizes
 from dq_task.griffin.rules.flattening import Row
 from dq_task.griffin.rules.matching import paths_in, with_null_as_empty
-from dq_task.griffin.rules.step import Step, named
+from dq_task.griffin.rules.step import Step, all_named
 from dq_task.rules.trees import all_of, call, cast, column, is_null, literal, negate
 
 RECORDS = "__missRecords"
@@ -27,11 +27,11 @@ class AccuracyNames(MetricNames):
     def columns(self, total: exp.Expr, miss: exp.Expr) -> list[exp.Expr]:
         matched = exp.Paren(this=total - miss)
         fraction = call("coalesce", exp.Div(this=matched, expression=total, safe=True), cast(literal(1), "DOUBLE"))
-        return list(map(named, (total, miss, matched.this, fraction), self.model_dump().values()))
+        return all_named({self.total: total, self.miss: miss, self.matched: matched.this, self.fraction: fraction})
 
     def row(self, total: int, miss: int) -> Row:
-        values = total, miss, total - miss, (total - miss) / total if total else 1.0
-        return dict(zip(self.model_dump().values(), values, strict=True))
+        fraction = (total - miss) / total if total else 1.0
+        return {self.total: total, self.miss: miss, self.matched: total - miss, self.fraction: fraction}
 
 
 def add(step: Step) -> None:

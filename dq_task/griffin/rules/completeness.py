@@ -9,7 +9,7 @@ from dq_task.compiler.views import select
 from dq_task.griffin.measures.subject import count_where
 from dq_task.griffin.parts import Part, read_part, within, wrong
 from dq_task.griffin.rules.counting import MetricNames
-from dq_task.griffin.rules.step import Step, grouped, named
+from dq_task.griffin.rules.step import Step, all_named, grouped
 from dq_task.rules.column_types import as_text
 from dq_task.rules.trees import any_of, column, count, is_in, is_null, literal, matches
 
@@ -42,7 +42,7 @@ def add(step: Step) -> None:
     rows = step.values_of(items, step.source(), *step.by_time)
     is_bad = any_of(*_tests(step, [item.name for item in items]))
     incomplete = count_where(is_bad)
-    values = map(named, (count(), incomplete, count() - incomplete), names.model_dump().values())
+    values = all_named({names.total: count(), names.incomplete: incomplete, names.complete: count() - incomplete})
     result = draft.define("completeness", grouped(step.by_time, *values, source=rows))
     bad_rows = draft.define("incomplete_rows", select(exp.Star(), source=rows, where=is_bad))
     step.write_metrics(result)

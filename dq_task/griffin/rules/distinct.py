@@ -9,7 +9,7 @@ from dq_task.griffin.dsl import Item
 from dq_task.griffin.measures.subject import count_where
 from dq_task.griffin.parts import Part, wrong
 from dq_task.griffin.rules.counting import ENTRIES, MetricNames, repeated, write_array
-from dq_task.griffin.rules.step import Step, grouped, named
+from dq_task.griffin.rules.step import Step, all_named, grouped, named
 from dq_task.rules.trees import all_of, any_of, call, case, column, literal
 
 RECORDS, ITEMS = "__dupRecords", "__dupItems"
@@ -99,7 +99,7 @@ def _later_rows(step: Step, rows: str, items: list[Item], dup: str) -> str:
         "__size": over_key(call("SUM", column(_NOW))),
         "__seen": over_key(call("SUM", column(_EARLIER))),
     }
-    ranked = select(exp.Star(), *map(named, windows.values(), windows), source=view_table(rows))
+    ranked = select(exp.Star(), *all_named(windows), source=view_table(rows))
     is_later = all_of(column(_NOW).eq(1), any_of(column("__seen") > literal(0), column(_PLACE) > literal(1)))
     values = *(column(item.name) for item in items), named(_dup(column("__size"), column("__seen")), dup)
     return step.draft.define("later_rows", select(*values, source=step.draft.define("ranked", ranked), where=is_later))

@@ -1,6 +1,6 @@
 """One rule as it is being added to the job: its tables, its settings, and where its results go."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -157,6 +157,10 @@ class Step:
 
 def named(value: exp.Expr, name: str) -> exp.Expr:
     return exp.Alias(this=value.copy(), alias=exp.to_identifier(name, quoted=True))
+
+
+def all_named(values: Mapping[str, exp.Expr]) -> list[exp.Expr]:
+    return [named(value, name) for name, value in values.items()]
 
 
 def grouped(keys: Sequence[exp.Expr], *values: exp.Expr, source: str | exp.Expr) -> exp.Select:

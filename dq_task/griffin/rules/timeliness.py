@@ -13,7 +13,7 @@ from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import Milliseconds, Part, wrong
 from dq_task.griffin.rules.counting import ENTRIES, MetricNames, write_array
 from dq_task.griffin.rules.flattening import Row
-from dq_task.griffin.rules.step import Step, grouped, named
+from dq_task.griffin.rules.step import Step, all_named, grouped, named
 from dq_task.rules.trees import call, case, cast, column, count, is_null, literal, negate
 
 RECORDS = "__lateRecords"
@@ -46,7 +46,7 @@ def add(step: Step) -> None:
         names.avg: cast(call("AVG", latency), "BIGINT"),
         _DROPPED: count() - count(latency),
     }
-    result = draft.define("timeliness", grouped(step.by_time, *map(named, values.values(), values), source=rows))
+    result = draft.define("timeliness", grouped(step.by_time, *all_named(values), source=rows))
     step.write_metrics(result, adjust=partial(_without_dropped, step))
     measured = draft.define("measured_rows", select(exp.Star(), source=rows, where=negate(is_null(latency))))
     if settings.step_size:

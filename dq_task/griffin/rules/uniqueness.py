@@ -11,7 +11,7 @@ from dq_task.griffin.parts import Part
 from dq_task.griffin.rules.counting import ENTRIES, MetricNames, repeated, write_array
 from dq_task.griffin.rules.distinct import RECORDS, RepeatNames
 from dq_task.griffin.rules.flattening import Row
-from dq_task.griffin.rules.step import Step, grouped, named
+from dq_task.griffin.rules.step import Step, all_named, grouped, named
 from dq_task.rules.measures import SOURCE, TARGET
 from dq_task.rules.predicates import compares_with_null_as_empty
 from dq_task.rules.trees import all_of, call, column, count, literal
@@ -37,7 +37,7 @@ def add(step: Step) -> None:
         names.unique: count_where(found <= literal(1)),
         _ABSENT: count_where(found.eq(0)),
     }
-    result = draft.define("uniqueness", grouped(step.by_time, *map(named, values.values(), values), source=keys))
+    result = draft.define("uniqueness", grouped(step.by_time, *all_named(values), source=keys))
     step.write_metrics(result, ENTRIES, partial(_without_absent, step))
     records = repeated(step, keys, repeats.dup, *map(column, key), *step.by_time, column(repeats.dup))
     if array := step.details(_Settings).duplication_array:
