@@ -9,6 +9,7 @@ from benchmarks.contestants.dq import Dq
 from benchmarks.contestants.dq_on_spark import DqOnSpark
 from benchmarks.contestants.dq_server import DqServer, ManyByCommand, ManyOnServer
 from benchmarks.contestants.dq_shim import DqShim
+from benchmarks.contestants.griffin_accuracy import DqGriffin, GriffinSql
 from benchmarks.contestants.hive import DqOnHive, StatementPerCheck
 from benchmarks.contestants.literal_spark import LiteralSpark
 from benchmarks.contestants.reladiff import Reladiff
@@ -132,6 +133,13 @@ ROWS |= {
     "K2": spark_row(together=True, target=1.5),
     "K3": Row("Suite through HiveServer2, one partition of 2 million rows", DqOnHive, StatementPerCheck, target=2),
 }
+GRIFFIN_TABLES = [Orders("parquet", 2_000_000), replace(INCOMPLETE_COPY, kind="parquet")]
+ROWS["R1"] = Row(
+    "Griffin accuracy, two Parquet tables of 2 million rows",
+    partial(DqGriffin, tables=GRIFFIN_TABLES),
+    partial(GriffinSql, tables=GRIFFIN_TABLES),
+    target=8,
+)
 ROWS |= {
     "W1": replace(
         ROWS["S4"], work="S4 by `POST /api/run`", ours=partial(DqServer, **ROWS["S4"].ours.keywords), target=10

@@ -23,17 +23,28 @@ HISTORY_SQL = f"""SELECT 0 AS process_definition_id, {{attempt}} AS task_instanc
     {NOW} AS data_time, {NOW} AS create_time, {NOW} AS update_time FROM bad_count"""
 
 
+class LocalSpark:
+    def __init__(self):
+        self._home, python = find_spark_3()  # as DolphinScheduler's module needs, and it starts sooner than Spark 4
+        self.environment = {"SPARK_HOME": str(self._home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": str(python)}
+
+    def command(self, *arguments):
+        return [
+            self._home / "bin" / "spark-submit",
+            *("--master", "local[2]"),
+            *("--driver-memory", "2g"),  # what a form gives an executor by default
+            *("--conf", "spark.ui.enabled=false"),
+            *arguments,
+        ]
+
+
 class LiteralSpark:
     name = "literal Spark"
 
     def __init__(self, workbench, task, tables):
         self.folder = workbench.new_folder()
-        self._home, python = find_spark_3()  # as DolphinScheduler's module needs, and it starts sooner than Spark 4
-        self.environment = {
-            "SPARK_HOME": str(self._home),
-            "SPARK_LOCAL_IP": "127.0.0.1",
-            "PYSPARK_PYTHON": str(python),
-        }
+        self._spark = LocalSpark()
+        self.environment = self._spark.environment
         self._task, self._attempts = task, count(1)
         self._sources = [workbench.place_of(orders).database for orders in tables]
         self._store = workbench.new_database("mysql")
@@ -54,15 +65,8 @@ class LiteralSpark:
             ],
             "file_writers": {"bad_items": errors},
         }
-        return [
-            self._home / "bin" / "spark-submit",
-            *("--master", "local[2]"),
-            *("--driver-memory", "2g"),  # what a form gives an executor by default
-            *("--driver-class-path", ":".join(map(str, find_jdbc_drivers()))),
-            *("--conf", "spark.ui.enabled=false"),
-            APPLICATION,
-            json.dumps(job),
-        ]
+        drivers = ("--driver-class-path", ":".join(map(str, find_jdbc_drivers())))
+        return self._spark.command(*drivers, APPLICATION, json.dumps(job))
 
     def answer(self, done):
         if done.returncode:
