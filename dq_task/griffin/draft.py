@@ -74,9 +74,10 @@ class Draft:
         """Whom a failure is laid to: see `working_for`."""
         self.warnings: list[str] = []
         self.readers: list[Reader] = []
-        self.datasources: dict[str, None] = {}
+        self.datasources: dict[str, None] = dict.fromkeys(venue.datasources)
         """Those of dq.yaml that it reads."""
-        self.sensitive: set[str] = set()
+        entries = venue.config.entries.datasources
+        self.sensitive = {column.lower() for each in venue.datasources for column in entries[each].sensitive}
         """Columns that records show masked."""
         self.after_success: list[Callable[[], None]] = []
         self._name, self.wants_records, self._numbers = name, wants_records, count(1)
