@@ -198,7 +198,9 @@ class Draft:
             sets[is_update].append(RecordSet(name, owner, files.path, files.count, self.venue.storage))
         metrics = tuple(metrics for reading in self._readings for metrics in reading())
         warnings = tuple(dict.fromkeys((*report.notes(), *self.warnings)))
-        return Findings(metrics, tuple(sets[False]), tuple(sets[True]), warnings, report, self.job())
+        return Findings(
+            metrics, tuple(sets[False]), tuple(sets[True]), warnings, report, self.job(), tuple(self.datasources)
+        )
 
     def _report(self, writers: list[Writer], first_blamed: int = 0) -> Report:
         try:

@@ -63,3 +63,4 @@ class Findings:
     report: Report
     job: Job | None = field(default=None, repr=False)
     """What ran, which tells who may see the metrics."""
+    datasources: tuple[str, ...] = ()
