@@ -10,6 +10,7 @@ from benchmarks.contestants.dq_on_spark import DqOnSpark
 from benchmarks.contestants.dq_server import DqServer, ManyByCommand, ManyOnServer
 from benchmarks.contestants.dq_shim import DqShim
 from benchmarks.contestants.griffin_accuracy import DqGriffin, GriffinSql
+from benchmarks.contestants.griffin_stream import BareLoop, DqStream
 from benchmarks.contestants.hive import DqOnHive, StatementPerCheck
 from benchmarks.contestants.literal_spark import LiteralSpark
 from benchmarks.contestants.reladiff import Reladiff
@@ -140,6 +141,7 @@ ROWS["R1"] = Row(
     partial(GriffinSql, tables=GRIFFIN_TABLES),
     target=8,
 )
+ROWS["R2"] = Row("Griffin streaming accuracy, 1 million JSON messages a side", DqStream, BareLoop, target=1 / 2)
 ROWS |= {
     "W1": replace(
         ROWS["S4"], work="S4 by `POST /api/run`", ours=partial(DqServer, **ROWS["S4"].ours.keywords), target=10
