@@ -94,7 +94,7 @@ class Splitter:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
-            pyarrow.csv.ParseOptions(self._separator, self._quote, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=self._separator, quote_char=self._quote, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
         return list(table.columns)

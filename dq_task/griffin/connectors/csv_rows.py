@@ -14,7 +14,14 @@ from dq_task.compiler.views import select
 from dq_task.griffin.connectors.csv_cells import Splitter
 from dq_task.griffin.connectors.csv_types import Guess, converted
 from dq_task.griffin.connectors.file_settings import Options, Settings
-from dq_task.griffin.connectors.text_files import batch_of, blocks_of_lines, open_text, partition_keys, text_schema
+from dq_task.griffin.connectors.text_files import (
+    batch_of,
+    blocks_of_lines,
+    files_of,
+    open_text,
+    partition_keys,
+    text_schema,
+)
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.findings import RunError
 from dq_task.rules.trees import all_of, any_of, column, count, is_null, negate
@@ -43,7 +50,7 @@ def csv_rows(draft: Draft, tables: Sequence[FileTable], settings: Settings) -> s
 
 class _Files:
     def __init__(self, tables: Sequence[FileTable], options: Options, splitter: Splitter) -> None:
-        self._files = [(table, file) for table in tables for file in table.files]
+        self._files = files_of(tables)
         self._options, self._splitter = options, splitter
         self._uneven = 0
         self._headers: dict[tuple[str, ...], str] = {}

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic import Field
 
+from dq_application.job.database import Database
 from dq_task.errors import Place
 from dq_task.griffin.classes import stand_in_for
 from dq_task.griffin.definition import ConnectorPart
@@ -38,6 +39,8 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     except Exception as error:
         # Arrow's own words would quote a value.
         cause = "its rows fit no one type for each column" if isinstance(error, pa.ArrowException) else str(error)
+        settings = tuple((key, str(value)) for key, value in connector.config.items())
+        cause = Database("", "", parameters=settings).redact(cause)
         raise RunError(f"{draft.owner}: {name} failed: {type(error).__name__}: {cause}") from None
 
 

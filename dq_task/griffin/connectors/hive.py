@@ -5,14 +5,15 @@ from pathlib import Path
 from pydantic import Field
 from sqlglot import exp
 
-from dq_application.errors import nearest
+from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import HiveReader, JdbcReader, Reader
+from dq_application.job.shards import is_sharded, shard_names, without_ranges
 from dq_task.compiler.files import file_reader
 from dq_task.compiler.views import select, view_table
 from dq_task.errors import Place
-from dq_task.griffin.connectors.jdbc import DEFAULT, table_in
+from dq_task.griffin.connectors.tables import DEFAULT, table_in, use_datasource
 from dq_task.griffin.connectors.where import any_part_of
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
@@ -34,13 +35,13 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     condition = any_part_of(settings.where, within(place, "where"))
     try:
         view = draft.read(settings.table_name, _reader(draft, settings.database or DEFAULT, settings.table_name))
-    except ValueError as error:
+    except (ValueError, InvalidJobError) as error:
         raise wrong(place, str(error)) from None
     if not condition:
         return view
     # It stays Spark SQL, right on the reader: there the planner sends it to the database, or chooses folders by it.
-    table = view_table(view)
-    table.set("alias", exp.TableAlias(this=exp.to_identifier(split_name(settings.table_name)[-1].name, quoted=True)))
+    table, name = view_table(view), split_name(without_ranges(settings.table_name))[-1].name
+    table.set("alias", exp.TableAlias(this=exp.to_identifier(name, quoted=True)))
     where = verbatim(users_expression(draft, condition, within(place, "where")))
     return draft.define("filtered", select(exp.Star(), source=table, where=where))
 
@@ -48,13 +49,12 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
 def _reader(draft: Draft, database: str, table: str) -> Reader:
     config, name = draft.config, draft.config.entries.griffin.hive
     if not name:
+        if is_sharded(f"{database}.{table}"):
+            shard_names(f"{database}.{table}")
+            return HiveReader("", database, table)
         *_, in_database, own = (part.name for part in (*split_name(database), *split_name(table)))
         return HiveReader("", in_database, own)
-    if name not in config.datasource_names:
-        raise config.wrong("griffin.hive", f"there is no datasource {name}.{nearest(name, config.datasource_names)}")
-    draft.datasources[name] = None
-    draft.sensitive |= {column.lower() for column in config.entries.datasources[name].sensitive}
-    source = config.datasource(name)
+    source = use_datasource(draft, name, Place(str(config.file), "griffin.hive"))
     if isinstance(source, Database):
         is_own = source.kind == "sqlite" and database == name
         return JdbcReader("", source, table_in(source, DEFAULT if is_own else database, table))

@@ -8,15 +8,16 @@ from dq_application.job.database import Database
 from dq_application.job.model import JdbcReader
 from dq_application.sql.parsing import bare, parse_expression, parse_query
 from dq_task.errors import Place
+from dq_task.griffin.connectors.tables import DEFAULT, table_in, use_datasource
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.parts import Part, read_part, within, wrong
 
-DEFAULT = "default"
-
 
 class Settings(Part):
-    url: str
+    datasource: str = ""
+    """Ours: one of dq.yaml, in place of `url` and its login."""
+    url: str = ""
     user: str = ""
     password: str = ""
     driver: str = ""
@@ -26,7 +27,14 @@ class Settings(Part):
     where: str = ""
     sql: str = ""
 
-    def login(self, place: Place) -> Database:
+    def login(self, draft: Draft, place: Place) -> Database:
+        if bool(self.url) == bool(self.datasource):
+            raise wrong(place, "needs either `url`, or the name of a `datasource` in dq.yaml")
+        if self.datasource:
+            source = use_datasource(draft, self.datasource, within(place, "datasource"))
+            if not isinstance(source, Database):
+                raise wrong(within(place, "datasource"), f"{self.datasource} is a folder, and no database")
+            return source
         try:
             database = Database.from_url(self.url, self.user, self.password)
         except InvalidJobError as error:
@@ -39,13 +47,16 @@ class Settings(Part):
     def table(self, database: Database, place: Place, key: str) -> str:
         if not (name := self.tablename or self.table_name):
             raise wrong(within(place, key), "is missing")
-        return table_in(database, self.database or DEFAULT, name)
+        try:
+            return table_in(database, self.database or DEFAULT, name)
+        except InvalidJobError as error:
+            raise wrong(place, str(error)) from None
 
 
 def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     place = within(place, "config")
     settings = read_part(Settings, connector.config, place)
-    database = settings.login(place)
+    database = settings.login(draft, place)
     key, sql = ("sql", settings.sql) if settings.sql.strip() else ("where", settings.where)
     try:
         if key == "sql" or sql.strip():
@@ -59,9 +70,3 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
         return typed_rows(draft, database, sql)
     table = settings.table(database, place, "tablename")
     return draft.read(table, JdbcReader("", database, table, where=sql))
-
-
-def table_in(login: Database, database: str, table: str) -> str:
-    """Only Hive has a database named `default`. Elsewhere that means the one of the URL."""
-    own = Path(login.name).stem if login.kind == "sqlite" else login.name
-    return table if database == own or (database == DEFAULT and login.kind != "hive") else f"{database}.{table}"

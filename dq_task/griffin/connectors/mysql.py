@@ -12,7 +12,7 @@ from dq_task.griffin.parts import read_part, within
 def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     place = within(place, "config")
     settings = read_part(Settings, connector.config, place)
-    database = settings.login(place)
+    database = settings.login(draft, place)
     table = settings.table(database, place, "table.name")
     where = any_part_of(settings.where, within(place, "where"), database.kind)
     return draft.read(table, JdbcReader("", database, table, where=where))

@@ -37,6 +37,10 @@ def text_schema(names: Iterable[str]) -> pa.Schema:
     return pa.schema([(name, pa.string()) for name in names])
 
 
+def files_of(tables: Sequence[FileTable]) -> list[tuple[FileTable, Entry]]:
+    return [(table, file) for table in tables for file in table.files]
+
+
 def partition_keys(tables: Sequence[FileTable]) -> list[str]:
     return list(dict.fromkeys(key for table in tables for key in table.partition_keys))
 
@@ -53,7 +57,7 @@ def lines_of(tables: Sequence[FileTable], name: str = VALUE, whole: bool = False
     schema = text_schema([name, *partition_keys(tables)])
 
     def batches() -> Iterator[pa.RecordBatch]:
-        for table, file in ((table, file) for table in tables for file in table.files):
+        for table, file in files_of(tables):
             with open_text(table.store, file) as text:
                 for lines in [[text.read()]] if whole else blocks_of_lines(text):
                     yield batch_of([pa.array(lines, pa.string())], table.partition_of(file), schema)

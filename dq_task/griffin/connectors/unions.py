@@ -50,4 +50,4 @@ def _united(draft: Draft, views: Sequence[str], names: list[str], owned: Sequenc
             parts = [select(exp.Star(), source=halved(half)) for half in halves]
         return draft.define("union", parts[0] if len(parts) == 1 else exp.union(*parts, distinct=False, copy=False))
 
-    return halved(list(map(part, views, owned)))
+    return halved(list(map(part, views, owned, strict=True)))
