@@ -99,6 +99,6 @@ def _whole(page: dict[str, Any]) -> dict[str, Any]:
     shards = page["_shards"]
     if page.get("timed_out") or page.get("terminated_early"):
         raise RunError("Elasticsearch ended the search early, so its answer is partial")
-    if shards.get("failed") or shards["successful"] + shards.get("skipped", 0) < shards["total"]:
+    if shards.get("failed") or shards["successful"] < shards["total"]:
         raise RunError(f"only {shards['successful']} of Elasticsearch's {shards['total']} shards answered")
     return dict(page["hits"])

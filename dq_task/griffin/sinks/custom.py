@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import replace
 
+from dq_application.job.database import Database
 from dq_task.griffin.classes import stand_in_for
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.parts import Part, within
@@ -25,7 +26,9 @@ class CustomSink:
             # The other sinks and the store must not see what it changes.
             self._function(deepcopy(self._config), replace(delivery, documents=deepcopy(delivery.documents)))
         except Exception as error:
-            raise RunError(f"{self._class} failed: {type(error).__name__}: {error}") from None
+            settings = tuple((key, str(value)) for key, value in self._config.items())
+            cause = Database("", "", parameters=settings).redact(str(error))
+            raise RunError(f"{self._class} failed: {type(error).__name__}: {cause}") from None
 
 
 open_sink = CustomSink

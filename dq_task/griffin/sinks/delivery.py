@@ -1,6 +1,6 @@
 """What a sink is given, and what it must do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,6 +19,8 @@ class Delivery:
     documents: Sequence[Document]
     records: Sequence[RecordSet]
     is_streaming: bool = False
+    settled: Collection[tuple[str, int]] = ()
+    """In a stream: each `RecordSet.owner` and time whose earlier result stands. Its records must stay as they are."""
 
 
 @dataclass(frozen=True)

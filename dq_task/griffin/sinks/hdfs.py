@@ -40,25 +40,28 @@ class HdfsSink:
         if holds_password(self._config.path):
             raise wrong(within(setting.place, "path"), KEYS_ELSEWHERE)
         self.wants_records = self._config.max_persist_lines != 0
-        self.root = f"{Location.of(self._config.path).url}/{file_name(setting.job_name)}"
-        """It holds a folder for each tmst."""
+        self._root = f"{Location.of(self._config.path).url}/{file_name(setting.job_name)}"
 
     def deliver(self, delivery: Delivery) -> None:
-        with TemporaryDirectory(prefix="dq-") as scratch, trying_to("write", self.root):
-            store = store_for(self.root, self._setting.venue.storage)
+        with TemporaryDirectory(prefix="dq-") as scratch, trying_to("write", self._root):
+            store = store_for(self._root, self._setting.venue.storage)
+            grouped = _by_file_name(delivery.records)
             piles = {
                 name: self._piles(sets, delivery, Path(scratch, str(number)))
-                for number, (name, sets) in enumerate(_by_file_name(delivery.records).items())
+                for number, (name, sets) in enumerate(grouped.items())
             }
             times = {document["tmst"] for document in delivery.documents}.union(*piles.values())
             for tmst in sorted(times if delivery.is_streaming else {delivery.tmst}):
-                files = {}
-                for name, timed in piles.items():
-                    files |= _named(name, timed[tmst].files if tmst in timed else [], delivery.is_streaming)
                 texts = {"_START": self._setting.venue.id}
                 if documents := [exact_json(each) for each in delivery.documents if each["tmst"] == tmst]:
                     texts["_METRICS"] = "\n".join(documents)
-                _rewrite(store, f"{self.root}/{tmst}", texts, files, piles.keys(), Path(scratch, "text"))
+                files: dict[str, Path] = {}
+                renewed = [name for name, sets in grouped.items() if (sets[0].owner, tmst) not in delivery.settled]
+                if delivery.is_streaming and not documents:  # nothing says that the others have no rows left
+                    renewed = [name for name in renewed if tmst in piles[name]]
+                for name in renewed:
+                    files |= _named(name, piles[name][tmst].files if tmst in piles[name] else [], delivery.is_streaming)
+                _rewrite(store, f"{self._root}/{tmst}", texts, files, renewed, Path(scratch, "text"))
 
     def _piles(self, sets: Sequence[RecordSet], delivery: Delivery, stem: Path) -> dict[int, Pile]:
         piles: dict[int, Pile] = {}
@@ -70,7 +73,8 @@ class HdfsSink:
         per_file = min(self._config.max_lines_per_file, _MOST_LINES_PER_FILE)
         for batch in (batch for records in sets for batch in records.batches()):
             for tmst, rows in by_time(batch, delivery.tmst) if delivery.is_streaming else [(delivery.tmst, batch)]:
-                piles.setdefault(tmst, Pile(Path(f"{stem}-{tmst}"), most, per_file)).add(rows, self._setting.zone)
+                if (sets[0].owner, tmst) not in delivery.settled:
+                    piles.setdefault(tmst, Pile(Path(f"{stem}-{tmst}"), most, per_file)).add(rows, self._setting.zone)
             if not delivery.is_streaming and piles[delivery.tmst].is_full:
                 break
         return piles
