@@ -74,9 +74,9 @@ def trigger_job(site: TheSite, dispatcher: TheDispatcher, who: Caller, id: PathI
     return {"triggerKey": steering.trigger_job(site, dispatcher, who, id)}
 
 
-@router.get(f"/triggerKeys/{instances.TRIGGER_GROUP}{{id}}")
-def list_triggered_instances(site: TheSite, who: Caller, id: PathId) -> Response:
-    return answer([instances.read_instance(site, who, id).shown])
+@router.get("/triggerKeys/{key}")
+def list_triggered_instances(site: TheSite, who: Caller, key: str) -> Response:
+    return answer([instances.triggered_instance(site, who, key).shown])
 
 
 @router.put("/{id}")

@@ -121,9 +121,9 @@ class Dispatcher:
         def read(connection: Connection) -> _Plan:
             return self._plan(connection, job_in(connection, None, look.instance.job_id), look.fired_at)
 
-        plan = self._site.transact(read)
+        plan, config = self._site.transact(read), current_config(self._site)
         try:
-            lack = self.runs.call(first_unmet, plan.predicates, current_config(self._site), seconds=LOOK_SECONDS)
+            lack = self.runs.call(first_unmet, plan.predicates, plan.call.definition, config, seconds=LOOK_SECONDS)
         except OutOfReachError as error:
             lack = error.words
         if lack is None:

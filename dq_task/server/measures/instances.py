@@ -1,5 +1,6 @@
 """Each firing of a job, in Griffin's states."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -97,6 +98,12 @@ def read_instance(site: Site, who: Principal, id: int) -> Instance:
     for instance in site.transact(lambda connection: _instances(connection, query)):
         return instance
     raise missing(Code.NO_INSTANCE, INSTANCE, id)
+
+
+def triggered_instance(site: Site, who: Principal, key: str) -> Instance:
+    if match := re.fullmatch(rf"{re.escape(TRIGGER_GROUP)}([0-9]{{1,9}})", key):
+        return read_instance(site, who, int(match[1]))
+    raise missing(Code.NO_INSTANCE, INSTANCE, key)
 
 
 def latest_instance(connection: Connection, job: MeasureJob) -> Instance | None:

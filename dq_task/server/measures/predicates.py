@@ -13,8 +13,11 @@ from dq_application.sources.files.stores import store_for, trying_to
 from dq_task.config import Config
 from dq_task.errors import Place
 from dq_task.griffin.classes import stand_in_for
+from dq_task.griffin.loading import load_definition
 from dq_task.griffin.parts import Part, Word, read_part, within, wrong
+from dq_task.griffin.venue import Venue
 from dq_task.server.measures.segments import filled
+from dq_task.server.running.envs import env_for
 from dq_task.text import Phrase
 
 
@@ -72,8 +75,9 @@ def check_classes(predicates: Sequence[Predicate], config: Config) -> None:
             stand_in_for(predicate.jvm_class, config, predicate.place)
 
 
-def first_unmet(predicates: Sequence[Predicate], config: Config, storage: dict[str, str]) -> Phrase | None:
+def first_unmet(predicates: Sequence[Predicate], definition: dict[str, Any], config: Config) -> Phrase | None:
     """For a worker, since a file system or a plugin may never answer."""
+    storage = Venue(config, env_for(load_definition(definition, config), config)[0]).storage
     for predicate in predicates:
         if lack := _absence(predicate, config, storage) if isinstance(predicate, DoneFile) else _no(predicate, config):
             return lack

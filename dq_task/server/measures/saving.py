@@ -13,6 +13,7 @@ from dq_task.griffin.loading import load_definition
 from dq_task.griffin.parts import Part, Word, read_part
 from dq_task.server.access.audit import audit
 from dq_task.server.access.griffin_guard import vet_definition
+from dq_task.server.access.griffin_rehearsal import faults_in_sql
 from dq_task.server.access.principal import Principal, principal_of
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.measures.codes import Code, GriffinError, coded
@@ -121,8 +122,12 @@ def delete_own_measures(site: Site, dispatcher: Dispatcher, who: Principal) -> N
 
 def examine(who: Principal, trial: Finished, config: Config) -> None:
     """For a worker, since reading a large one takes a while. No data is read."""
-    load_definition(trial.definition, config)
+    definition = load_definition(trial.definition, config)
+    if definition.is_streaming and trial.predicates:
+        raise GriffinError(Code.BAD_PREDICATE, "a stream cannot wait for predicates", "流式度量不能设置谓词")
     vet_definition(who, trial.definition, config)
+    if who.is_admin and not definition.is_streaming:
+        list(faults_in_sql(definition, config))  # an admin may have those faults, but no rule that cannot be read
     with coded(Code.BAD_PREDICATE):
         check_classes(trial.predicates, config)
 

@@ -30,7 +30,7 @@ from dq_task.server.values import storable
 from dq_task.store.rows import insert_one, microseconds
 from dq_task.store.server_tables.measures import measure_jobs
 
-_JOB_NAME = re.compile(r"\w([\w .()@+-]{0,126}[\w)])?")
+_JOB_NAME = re.compile(r"\w[\w.-]{0,127}")
 """It becomes part of paths and URLs, through `${JOB_NAME}`."""
 
 
@@ -116,8 +116,8 @@ def _form(given: dict[str, Any]) -> JobForm:
     if not _JOB_NAME.fullmatch(form.job_name):
         raise GriffinError(
             Code.BAD_JOB_NAME,
-            "job.name must be 1 to 128 letters, digits and _, with any of ` .()@+-` between them",
-            "job.name 须为 1 至 128 个字母、数字或下划线，中间可含 ` .()@+-`",
+            "job.name must be 1 to 128 letters, digits and _, and after the first also . and -",
+            "job.name 须为 1 至 128 个字母、数字或下划线，首字符之后还可用 . 和 -",
         )
     return form
 
