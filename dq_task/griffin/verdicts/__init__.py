@@ -27,6 +27,10 @@ _HEAD_START_SECONDS = 0.2
 """For the job to send its queries, which loading the store's libraries would hold up."""
 
 
+class _UnrecordedError(RunError):
+    """Whoever watches the checks has been told."""
+
+
 class Ledger:
     def __init__(self, definition: Definition, venue: Venue) -> None:
         """Raises InputError for a wrong check. The store opens while the job runs."""
@@ -52,7 +56,7 @@ class Ledger:
         try:
             yield
         except Exception as error:
-            if self._judge and not isinstance(error, InputError):
+            if self._judge and not isinstance(error, InputError | _UnrecordedError):
                 store = self._working_store()
                 complaint = str(error) if isinstance(error, RunError | StoreError) else describe_crash(error)
                 self._judge.failure(tmst, complaint, store.transact(self._last_areas) or frozenset({OUTSIDE}), store)
@@ -67,7 +71,7 @@ class Ledger:
         documents = store.transact(partial(self._put, documents, areas)) or documents
         runs = self._judge.verdicts(documents, findings, areas, store) if self._judge else []
         if store.error:
-            raise RunError(f"the metrics could not be recorded in {self._config.store}: {store.error}")
+            raise _UnrecordedError(f"the metrics could not be recorded in {self._config.store}: {store.error}")
         return max(reversed(runs), key=lambda run: run.exit_status, default=None)
 
     def _working_store(self) -> TimedStore:

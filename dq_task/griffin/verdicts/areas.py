@@ -1,18 +1,23 @@
 """Which data a run has read, and so who may see its metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from dq_application.dialects.database import name_parts
 from dq_application.errors import ApplicationError
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, JdbcReader, Job, Reader
+from dq_application.job.shards import shard_names
 from dq_application.sql.parsing import SPARK
-from dq_task.areas import Area
+from dq_task.areas import WHOLE, Area
 from dq_task.config import Config
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings
+from dq_task.rules.user_sql import expression_tree, query_tree
+from dq_task.runner.opaque_sql import opaque_part
+from dq_task.runner.table_names import database_of, has_databases, tables_in
 
 OUTSIDE = Area("")
 """Data that no datasource holds. No grant covers it."""
@@ -21,18 +26,35 @@ Address = Database | Path | Location
 
 
 def areas_read(findings: Findings, config: Config) -> frozenset[Area]:
-    job, addresses = findings.job, dict(_addresses(config))
+    job, addresses = findings.job, dict(_addresses(findings.datasources, config))
     if job is None or not job.readers:
         return frozenset({OUTSIDE})
-    areas = {
-        next((Area(name) for name, address in addresses.items() if _holds(address, reader)), OUTSIDE)
-        for reader in job.readers
-    }
-    return frozenset(areas | {OUTSIDE} if findings.report.engine == "spark" and _reaches_further(job) else areas)
+    areas = {OUTSIDE} if findings.report.engine == "spark" and _reaches_further(job) else set()
+    for reader in job.readers:
+        holders = [name for name, address in addresses.items() if _holds(address, reader)]
+        named = [name for name in holders if name in findings.datasources] or holders[:1]
+        areas |= {Area(name, database) for name in named for database in databases_of(reader)} or {OUTSIDE}
+    return frozenset(areas)
 
 
-def _addresses(config: Config) -> Iterator[tuple[str, Address]]:
-    for name in config.datasource_names:
+def databases_of(reader: Reader) -> set[str]:
+    """WHOLE wherever that cannot be told."""
+    if not isinstance(reader, JdbcReader) or not has_databases(kind := reader.database.kind):
+        return {WHOLE}
+    try:
+        names = list(map(name_parts, shard_names(reader.table))) if reader.table else []
+        conditions = (reader.where, *(sql for _, sql in reader.conditions))
+        for sql, parse in ((reader.sql, query_tree), *((condition, expression_tree) for condition in conditions)):
+            if sql and opaque_part(sql, tree := parse(sql, kind), kind):
+                return {WHOLE}
+            names += tables_in(tree, kind) if sql else ()
+    except ApplicationError, ValueError:
+        return {WHOLE}
+    return {database_of(reader.database, name) for name in names or [["table"]]}
+
+
+def _addresses(used: Collection[str], config: Config) -> Iterator[tuple[str, Address]]:
+    for name in (*used, *config.datasource_names):
         with suppress(InputError):  # one that this run did not use may lack a variable
             yield name, config.address(name)
 
@@ -49,16 +71,13 @@ def _holds(address: Address, reader: Reader) -> bool:
 
 
 def _login(database: Database) -> tuple[object, ...]:
-    """A Hive connector names its own database, and any other kind's URL does."""
-    name = "" if database.kind == "hive" else database.name
+    """A connector may name another database on the same server."""
+    name = "" if has_databases(database.kind) and database.kind != "sqlite" else database.name
     return database.kind, database.host, database.port, database.user, database.other_url, name
 
 
 def _reaches_further(job: Job) -> bool:
     """Spark looks for any name but a view's in the metastore, or among files."""
-    from dq_task.rules.user_sql import query_tree
-    from dq_task.runner.table_names import tables_in
-
     views = {each.output_table.lower() for each in (*job.readers, *job.transformers)}
     try:
         names = [name for each in job.transformers for name in tables_in(query_tree(each.sql), SPARK)]
