@@ -74,10 +74,9 @@ class Draft:
         """Whom a failure is laid to: see `working_for`."""
         self.warnings: list[str] = []
         self.readers: list[Reader] = []
-        self.datasources: dict[str, None] = dict.fromkeys(venue.datasources)
+        self.datasources: dict[str, None] = {}
         """Those of dq.yaml that it reads."""
-        entries = venue.config.entries.datasources
-        self.sensitive = {column.lower() for each in venue.datasources for column in entries[each].sensitive}
+        self.sensitive: set[str] = set()
         """Columns that records show masked."""
         self.after_success: list[Callable[[], None]] = []
         self._name, self.wants_records, self._numbers = name, wants_records, count(1)

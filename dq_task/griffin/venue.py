@@ -11,7 +11,6 @@ from dq_application.errors import ApplicationError
 from dq_application.job.locations import Location
 from dq_application.job.model import Job
 from dq_application.sources.files.stores import store_for
-from dq_task.areas import Area
 from dq_task.config import Config
 from dq_task.griffin.env import Env
 from dq_task.launchers.cluster import ClusterSettings
@@ -29,10 +28,6 @@ class Venue:
     """Of the run. Documents give it as `applicationId`."""
     sampled_rows: int = 0
     """How many rows of each record set to keep though nothing else wants records."""
-    datasources: Collection[str] = ()
-    """Those of dq.yaml whose logins the caller has written into connectors."""
-    reach: set[Area] = field(default_factory=set)
-    """What its jobs have read, database by database. Only the server notes it."""
 
     @cached_property
     def folder(self) -> str:
