@@ -2,28 +2,33 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
+
+from sqlalchemy import Connection
 
 from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
 from dq_application.job.model import JdbcReader
 from dq_task.areas import Area
-from dq_task.check import Table
 from dq_task.config import Config
 from dq_task.errors import Place
+from dq_task.griffin.connectors.tables import DEFAULT, table_in
+from dq_task.griffin.connectors.where import any_part_of
 from dq_task.griffin.definition import ConnectorPart, Definition
 from dq_task.griffin.loading import load_definition
 from dq_task.griffin.parts import within, wrong
-from dq_task.runner.reach import area_of
+from dq_task.griffin.verdicts.areas import databases_of
 from dq_task.server.access import job_guard
-from dq_task.server.access.griffin_job_guard import databases_of, in_plain_database
-from dq_task.server.access.griffin_rehearsal import faults_in_sql
+from dq_task.server.access.griffin_rehearsal import faults_in_condition, faults_in_sql
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import ForbiddenError
+from dq_task.store.metrics import read_origins
 from dq_task.text import shorten
 
-_KEYS = {"hive": ("database", "table.name", "where"), "jdbc": ("datasource", "database", "tablename", "where", "sql")}
+_KEYS = {
+    "hive": ("database", "table.name", "where"),
+    "jdbc": ("datasource", "database", "tablename", "table.name", "where", "sql"),
+}
 _DATE_PATTERN = re.compile(r"(?<!\\)#[^#]*(?<!\\)#")
 
 
@@ -41,6 +46,16 @@ def vet_definition(who: Principal, values: Mapping[str, Any], config: Config) ->
     job_guard.refuse_first(faults_in_sql(definition, config))
 
 
+def refuse_foreign_metrics(connection: Connection, who: Principal, name: str) -> None:
+    """A document takes the place of one with its name and time, and `dq griffin` may have used the name."""
+    if not who.is_admin and any(
+        each.caller != who.name and not who.may_read(*each.areas) for each in read_origins(connection, name)
+    ):
+        raise ForbiddenError(
+            f"metrics named {name} exist already; take another name", f"已有名为 {name} 的指标，请换一个名称"
+        )
+
+
 def datasources_in(definition: Definition, config: Config) -> list[str]:
     names = (_datasource(connector, config) for connector, _ in _connectors(definition))
     return [name for name in dict.fromkeys(names) if name in config.datasource_names]
@@ -52,7 +67,8 @@ def _connectors(definition: Definition) -> Iterator[tuple[ConnectorPart, Place]]
 
 
 def _datasource(connector: ConnectorPart, config: Config) -> str:
-    return config.entries.griffin.hive if connector.type == "hive" else str(connector.config.get("datasource") or "")
+    named = connector.config.get("datasource") if connector.type == "jdbc" else None
+    return config.entries.griffin.hive if connector.type == "hive" else str(named or "")
 
 
 def _refuse_places(definition: Definition, values: Mapping[str, Any]) -> None:
@@ -80,21 +96,27 @@ def _vet_connector(who: Principal, connector: ConnectorPart, place: Place, confi
         raise ForbiddenError(
             f"{who.name} has no grant for the datasource {datasource}", f"{who.name} 没有访问数据源 {datasource} 的授权"
         )
-    database = given.get("database") or ("default" if connector.type == "hive" else "")
-    who.require(area_of(Table(datasource, "", database), config))
-    job_guard.refuse_first([in_plain_database(database)])
-    if isinstance(address := config.address(datasource), Database) and given.get("sql"):
-        reader = JdbcReader("", replace(address, name=database or address.name), sql=given["sql"])
-        try:
+    address, is_hive = config.address(datasource), connector.type == "hive"
+    if not isinstance(address, Database):
+        who.require(Area(datasource))
+    try:
+        if is_hive and (where := any_part_of(given.get("where", ""), within(place, "where"))):
+            job_guard.refuse_first(faults_in_condition(where, within(place, "where"), config))
+        if isinstance(address, Database):
+            reader = _reader(address, given | {"where": ""} if is_hive else given)
             job_guard.refuse_first(job_guard.in_database(reader))
-        except InvalidJobError as error:
-            raise wrong(within(place, "sql"), str(error)) from None
-        who.require(*(Area(datasource, each) for each in sorted(databases_of(reader))))
-    if where := given.get("where", "").strip():
-        try:
-            job_guard.refuse_first(job_guard.in_spark(f"SELECT {where}\n", views=()))  # its commas part conditions
-        except InvalidJobError as error:
-            raise wrong(within(place, "where"), str(error)) from None
+            who.require(*(Area(datasource, each) for each in sorted(databases_of(reader))))
+    except InvalidJobError as error:
+        raise wrong(place, str(error)) from None
+
+
+def _reader(address: Database, given: Mapping[str, str]) -> JdbcReader:
+    if sql := given.get("sql", "").strip():
+        return JdbcReader("", address, sql=sql)
+    table = given.get("tablename") or given.get("table.name") or "table"  # the run says that it is missing
+    return JdbcReader(
+        "", address, table_in(address, given.get("database") or DEFAULT, table), given.get("where", "").strip()
+    )
 
 
 def _only_admins(english: str, chinese: str) -> ForbiddenError:

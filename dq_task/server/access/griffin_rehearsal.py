@@ -4,13 +4,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NoReturn
 
+from sqlglot import exp
+
 from dq_application.errors import InvalidJobError
+from dq_task.compiler.views import spark_sql
 from dq_task.config import Config
-from dq_task.errors import InputError
+from dq_task.errors import InputError, Place
+from dq_task.griffin.connectors.preparing import pre_processed
 from dq_task.griffin.definition import Definition, Evaluation
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.loading import load_env
+from dq_task.griffin.users_sql import users_expression
 from dq_task.griffin.venue import Venue
+from dq_task.rules.trees import verbatim
+from dq_task.server.access import job_guard
 from dq_task.server.access.griffin_job_guard import in_queries
 
 
@@ -25,7 +32,7 @@ class _Rehearsal(Draft):
 
 def faults_in_sql(definition: Definition, config: Config) -> Iterator[str]:
     """Raises InputError for a rule that nobody could run."""
-    draft = _Rehearsal(definition.name, Venue(config, load_env({"spark": {}}, config)), tmst=0)
+    draft = _rehearsal(definition.name, config)
     is_whole = _attach_sources(draft, definition)
     try:
         _add_work(draft, definition)
@@ -40,10 +47,18 @@ def faults_in_sql(definition: Definition, config: Config) -> Iterator[str]:
         raise InputError(f"{definition.label}: {error}") from None
 
 
+def faults_in_condition(condition: str, place: Place, config: Config) -> Iterator[str]:
+    """Of Spark SQL on one table. Raises InputError or InvalidJobError."""
+    translated = verbatim(users_expression(_rehearsal("", config), condition, place))
+    return job_guard.in_spark(spark_sql(exp.select(translated)), views=())
+
+
+def _rehearsal(name: str, config: Config) -> Draft:
+    return _Rehearsal(name, Venue(config, load_env({"spark": {}}, config)), tmst=0)
+
+
 def _attach_sources(draft: Draft, definition: Definition) -> bool:
     """False if some pre.proc could not be followed to its end."""
-    from dq_task.griffin.connectors.preparing import pre_processed
-
     is_whole, nothing = True, draft.define("nothing", "SELECT 1")
     for source, place in definition.placed_sources():
         for connector, own_place in source.placed_connectors(place):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dq_task.server.access.griffin_guard import refuse_foreign_metrics
 from dq_task.server.access.principal import Principal, principal_of
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.catalogue.saved import load_saved
@@ -22,6 +23,8 @@ def assignment_of(site: Site, who: Principal | None, order: Order, workers: int)
         options = order.options.model_copy(update={"p": [*defaults, *order.options.p]})  # the last value wins
         order = replace(order, document=saved.document, name=saved.name, saved_id=None, options=options)
         author_id = saved.author_id
+    if call := order.griffin:
+        site.transact(lambda connection: refuse_foreign_metrics(connection, who, call.name))
     answerable = (who,) if author_id is None or author_id == who.id else (who, _author(site, author_id))
     return Assignment(order, answerable, current_config(site), workers, saved_id)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -15,10 +15,11 @@ from dq_task.griffin.findings import Findings
 from dq_task.griffin.loading import load_definition
 from dq_task.griffin.parts import within, wrong
 from dq_task.griffin.venue import Venue
+from dq_task.griffin.verdicts.areas import areas_read
 from dq_task.launchers.routing import Route
 from dq_task.results import ExitStatus, exact_json
 from dq_task.server.access import griffin_guard
-from dq_task.server.access.griffin_job_guard import admit_job, areas_of
+from dq_task.server.access.griffin_job_guard import admit_job
 from dq_task.server.access.principal import Principal
 from dq_task.server.running.envs import env_for
 from dq_task.server.running.griffin_calls import GRIFFIN_SLOT, GriffinCall
@@ -43,12 +44,10 @@ class _ServersVenue(Venue):
 
     answerable: Sequence[Principal] = ()
     on_batch: OnBatch | None = None
-    reach: set[Area] = field(default_factory=set)
 
     def route(self, job: Job, datasources: Collection[str]) -> Route:
         for who in self.answerable:
             admit_job(who, job, datasources, self)
-        self.reach.update(areas_of(job, datasources, self.config))
         return replace(super().route(job, datasources), on_batch=self.on_batch)
 
 
@@ -71,7 +70,8 @@ class Measuring:
 
         definition, entry = self._vetted(is_streaming=False), self.config.entries.griffin
         env, definition = env_for(definition, self.config)
-        needs = {name: room_in(self.config, name) for name in griffin_guard.datasources_in(definition, self.config)}
+        datasources = griffin_guard.datasources_in(definition, self.config)
+        needs = {name: room_in(self.config, name) for name in datasources}
         if not line.ask((definition.name, needs | {GRIFFIN_SLOT: entry.runs_at_once})):
             raise NoRoomError
         venue = _BatchVenue(self.config, env, entry.engine, line.say, answerable=self.answerable, on_batch=_tell)
@@ -84,7 +84,7 @@ class Measuring:
                 _tell(Sample(sample))
         finally:
             venue.leave()
-        return _answer(outcome, venue.reach)
+        return _answer(outcome, areas_read(outcome.findings, self.config))
 
     def stream(self) -> None:
         from dq_task.griffin.streaming import run_stream

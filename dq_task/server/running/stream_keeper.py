@@ -1,6 +1,7 @@
 """This server's streams. Each has a process of its own, and a thread that sees it to its end."""
 
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -63,9 +64,8 @@ class StreamKeeper:
                 if each.failures and now - each.started_at > STEADY_SECONDS:
                     each.failures = 0
                     self._site.transact(partial(self._note, held=each, error=None))
-        lease = self._site.transact(lambda connection: stream_leases.claim(connection, self._site.id, held))
-        if lease and self._is_open:
-            self._held[lease.job_id] = new = _Held(lease, now, now, lease.failures)
+        if self._is_open and (lease := self._site.transact(partial(self._claim, held=held))):
+            self._held[lease.job_id] = new = _Held(lease, now, now, lease.failures, is_wanted=self._is_open)
             new.thread = Thread(target=self._see_through, args=(new,), name="streaming", daemon=True)
             new.thread.start()
 
@@ -76,6 +76,24 @@ class StreamKeeper:
             each.is_wanted = False
         for thread in (each.thread for each in held if each.thread and each.thread.is_alive()):
             thread.join(max(deadline - monotonic(), 0))
+
+    def _claim(self, connection: Connection, held: Iterable[int]) -> Lease | None:
+        lease = stream_leases.claim(connection, self._site.id, held, self._home_id)
+        if lease and lease.has_moved:
+            headline = Phrase(f"{lease.name}: the stream has moved", f"{lease.name}：流式作业已迁移")
+            details = Phrase(
+                "Its state is in another server's .dq/, so messages may be missed or counted twice",
+                "其状态保存在另一台服务器的 .dq/ 中，消息可能遗漏或重复计数",
+            )
+            post(connection, Notice(None, headline, details, {"name": lease.name, "outcome": "moved"}))
+        return lease
+
+    def _home_id(self) -> str:
+        config = self._site.file_config()
+        config.make_home(str(file := config.home / "home.id"))
+        with suppress(FileExistsError), file.open("x") as new:
+            new.write(self._site.id)
+        return file.read_text()[:16]
 
     def _has_its_rights(self, held: _Held) -> bool:
         """Those that it started with. If they have changed, it starts afresh, and so is vetted again."""

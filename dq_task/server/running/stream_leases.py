@@ -1,6 +1,6 @@
 """Streams in the store. A server holds one for as long as it renews its lease."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -14,10 +14,10 @@ from dq_task.store.rows import microseconds
 from dq_task.store.server_tables.griffin_running import streams
 
 LEASE_SECONDS = 30
+SECONDS_FOR_ITS_HOME = 300
 MOST_STREAMS = 50
 
 _c = streams.c
-_FREE = {"server_id": None, "heard_at": None}
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,15 @@ class Lease:
     name: str
     failures: int
     sealed_order: str
+    has_moved: bool
+    """Its state is in another `.dq/`."""
 
 
 def want(connection: Connection, job_id: int, user_id: int, name: str, sealed_order: str) -> None:
     if len(connection.scalars(select(_c.id).where(_c.is_wanted, _c.id != job_id)).all()) >= MOST_STREAMS:
         raise TooManyError(f"at most {MOST_STREAMS} streaming jobs may run", f"最多同时运行 {MOST_STREAMS} 个流式作业")
     values = {"user_id": user_id, "name": fitted(name), "sealed_order": sealed_order, "is_wanted": True}
-    values |= {"due_at": 0, "failures": 0, "error": None}
+    values |= {"due_at": microseconds(), "failures": 0, "error": None}
     again = streams.update().where(_c.id == job_id).values(revision=_c.revision + 1, **values)
     if not connection.execute(again).rowcount:
         connection.execute(streams.insert(), {"id": job_id, "revision": 1, **values})
@@ -61,17 +63,19 @@ def states(connection: Connection, job_ids: Iterable[int]) -> dict[int, StreamSt
     return {row.id: _state_of(row) for row in connection.execute(query.where(_c.id.in_(list(job_ids))))}
 
 
-def claim(connection: Connection, server_id: str, held: Iterable[int]) -> Lease | None:
-    """One at a time, so that servers that start together share them."""
-    now = microseconds()
+def claim(connection: Connection, server_id: str, held: Iterable[int], home_id: Callable[[], str]) -> Lease | None:
+    """One at a time, so that servers that start together share them. Those that have its state come first."""
+    now, absence = microseconds(), SECONDS_FOR_ITS_HOME * 10**6
     is_free = _c.is_wanted & (_c.due_at <= now) & (_c.heard_at.is_(None) | (_c.heard_at < _expiry()))
-    row = connection.execute(select(streams).where(is_free, _c.id.not_in(list(held))).limit(1)).first()
-    if row is None:
-        return None
-    taking = streams.update().where(is_free, _c.id == row.id, _c.revision == row.revision)
-    if not connection.execute(taking, {"server_id": server_id, "heard_at": now, "started_at": now}).rowcount:
-        return None
-    return Lease(row.id, row.revision, row.user_id, row.name, row.failures, row.sealed_order)
+    for row in connection.execute(select(streams).where(is_free, _c.id.not_in(list(held)))).all():
+        has_moved = row.home_id not in (None, home := home_id())
+        if has_moved and now < max(row.due_at, row.heard_at or 0) + absence:
+            continue
+        taking = streams.update().where(is_free, _c.id == row.id, _c.revision == row.revision)
+        values = {"server_id": server_id, "home_id": home, "heard_at": now, "started_at": now}
+        if connection.execute(taking, values).rowcount:
+            return Lease(row.id, row.revision, row.user_id, row.name, row.failures, row.sealed_order, has_moved)
+    return None
 
 
 def renew(connection: Connection, server_id: str, job_ids: Iterable[int]) -> set[tuple[int, int]]:
@@ -87,7 +91,9 @@ def note(connection: Connection, server_id: str, lease: Lease, failures: int, er
 
 
 def release(connection: Connection, server_id: str, job_id: int) -> None:
-    connection.execute(streams.update().where(_c.server_id == server_id, _c.id == job_id), _FREE)
+    own, now = streams.update().where(_c.server_id == server_id, _c.id == job_id), microseconds()
+    connection.execute(own.where(_c.due_at < now), {"due_at": now})
+    connection.execute(own, {"server_id": None, "heard_at": None})
 
 
 def _expiry() -> int:

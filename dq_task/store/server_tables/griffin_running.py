@@ -23,6 +23,8 @@ streams = table(
     # It grows with each start, so that a process of an earlier one ends.
     Column("revision", Integer, nullable=False),
     Column("server_id", String(16)),
+    # Marks the .dq/ that holds its state.
+    Column("home_id", String(16)),
     time_column("heard_at", nullable=True),
     time_column("started_at", nullable=True),
     time_column("due_at"),
