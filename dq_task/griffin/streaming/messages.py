@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dq_task.griffin.connectors.json_rows import parsed
 from dq_task.griffin.streaming.schemas import is_number, merged, type_of
 
-_SAMPLE, _DEEPEST = 1000, 32
+_SAMPLE = 1000
 _KINDS = {str: "text", int: "a number", float: "a number", bool: "true or false", dict: "an object", list: "a list"}
 _SCALARS = {"text": pa.string(), "a number": pa.int64(), "true or false": pa.bool_()}
 
@@ -30,23 +30,23 @@ def json_rows(values: pa.Array, known: pa.StructType) -> Rows:
     """A field keeps the type that it has had. One message with another would else turn the whole column into text."""
     texts, faults = _decoded(values)
     rows, bad = _parsed(_without(texts, faults))
-    if len(bad) or texts.null_count:
-        unread = pc.or_(pc.is_in(values, bad.cast(values.type)), values.is_null())
-        faults |= dict.fromkeys(pc.indices_nonzero(unread).to_pylist(), "it is not a JSON object")
+    if len(bad):
+        unread = pc.is_in(values, bad.cast(values.type))
+        faults |= dict.fromkeys(pc.indices_nonzero(unread).to_pylist(), "from_json cannot read it as an object")
     seen = type_of(rows)
     if merged(known, seen) != known:
-        sample = [_loaded(text) for text in _without(texts, faults)[:_SAMPLE].to_pylist()]
-        expected = merged(known, _usual_type([each for each in sample if isinstance(each, dict)]), widen=False)
+        sample = [each for text in _without(texts, faults)[:_SAMPLE].to_pylist() for each in _objects(text)]
+        expected = merged(known, _usual_type(sample), widen=False)
         if merged(expected, seen) != merged(expected, seen, widen=False):
             for position, text in enumerate(texts.to_pylist()):
-                if position not in faults and (fault := _misfit(_loaded(text), expected, "")):
+                if position not in faults and (fault := _misfit(_objects(text), pa.list_(expected), "")):
                     faults[position] = fault
             rows, _ = _parsed(_without(texts, faults))
     return Rows(rows, faults)
 
 
 def _parsed(texts: pa.Array) -> tuple[pa.RecordBatch, pa.Array]:
-    table, bad = parsed(texts.drop_null())
+    table, bad = parsed(texts)
     batches = table.combine_chunks().to_batches()
     return pa.concat_batches(batches) if batches else pa.RecordBatch.from_pylist([], table.schema), bad
 
@@ -69,27 +69,26 @@ def _without(texts: pa.Array, faults: dict[int, str]) -> pa.Array:
     return texts.filter([position not in faults for position in range(len(texts))]) if faults else texts
 
 
-def _loaded(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError, RecursionError:  # Spark's JSON is a little more lenient
-        return None
+def _objects(text: str) -> list[Any]:
+    """As in Spark, a list of objects is several rows."""
+    value = json.loads(text)
+    return value if isinstance(value, list) else [value]
 
 
-def _usual_type(values: list[Any], depth: int = 0) -> pa.DataType:
+def _usual_type(values: list[Any]) -> pa.DataType:
     """That of most of them."""
     kinds = Counter(_KINDS[type(value)] for value in values if value is not None)
-    if not kinds or depth > _DEEPEST:
+    if not kinds:
         return pa.null()
     ((kind, _),) = kinds.most_common(1)
     if kind in _SCALARS:
         return _SCALARS[kind]
     if kind == "a list":
-        return pa.list_(_usual_type([item for each in values if isinstance(each, list) for item in each], depth + 1))
+        return pa.list_(_usual_type([item for each in values if isinstance(each, list) for item in each]))
     members = defaultdict(list)
     for name, member in (pair for each in values if isinstance(each, dict) for pair in each.items()):
-        members[name.encode(errors="replace").decode()].append(member)
-    return pa.struct({name: _usual_type(found, depth + 1) for name, found in members.items()})
+        members[name].append(member)
+    return pa.struct({name: _usual_type(found) for name, found in members.items()})
 
 
 def _misfit(value: Any, kind: pa.DataType, path: str) -> str:
@@ -101,8 +100,8 @@ def _misfit(value: Any, kind: pa.DataType, path: str) -> str:
         faults = (_misfit(given.get(field.name.lower()), field.type, f"{path}.{field.name}") for field in kind)
         return next(filter(None, faults), "")
     if pa.types.is_list(kind) and isinstance(value, list):
-        return next(filter(None, (_misfit(item, kind.value_type, f"{path}[]") for item in value)), "")
+        return next(filter(None, (_misfit(item, kind.value_type, path) for item in value)), "")
     wanted = float if is_number(kind) else bool if kind == pa.bool_() else list if pa.types.is_list(kind) else dict
-    if not path or _KINDS[type(value)] == _KINDS[wanted]:
+    if _KINDS[type(value)] == _KINDS[wanted]:
         return ""
     return f"{path[1:]} is {_KINDS[type(value)]}, not {_KINDS[wanted]}"

@@ -19,7 +19,7 @@ from dq_task.griffin.streaming.cache import Cache
 from dq_task.griffin.streaming.intake import check_pre_proc, take_in
 from dq_task.griffin.streaming.kafka import Kafka
 from dq_task.griffin.streaming.layout import layout_of
-from dq_task.griffin.streaming.state import StateFolder
+from dq_task.griffin.streaming.state import State, StateFolder
 from dq_task.griffin.streaming.window import StreamWindow, oldest_needed
 from dq_task.griffin.streaming.window_sources import attach_window, batch_sources
 from dq_task.griffin.venue import Venue
@@ -93,12 +93,17 @@ class Stream:
             state.message_schemas = {}
             state.row_schemas = {name: each for name, each in state.row_schemas.items() if state.chunks.get(name)}
         state.chunks = {name: cache.chunks for name, cache in self._caches.items()}
-        # Mistakes in the file are told now, not at the first message. The columns are not known yet.
+        self._find_mistakes()
+
+    def _find_mistakes(self) -> None:
+        """Now, and not at the first message. What fails for want of a column must wait until then."""
         for feed in self.layout.feeds:
-            check_pre_proc(feed, Draft(self._definition.name, venue, 1), self.folder)
-        draft = self._draft(window := StreamWindow(self.layout, state, state.measured))
+            check_pre_proc(feed, Draft(self._definition.name, self._venue, 0), self.folder)
+        blank = State()
+        draft = self._draft(window := StreamWindow(self.layout, blank, 0))
+        caches = {name: Cache(self.folder, blank, name) for name in self._caches}
         with suppress(RunError):
-            attach_window(draft, self._definition, self.layout, window, self._caches, self.folder)
+            attach_window(draft, self._definition, self.layout, window, caches, self.folder)
             add_rules(draft, self._definition)
 
     @property
@@ -132,11 +137,11 @@ class Stream:
         return documents
 
     def _update_sources(self, window: StreamWindow, findings: Findings) -> None:
-        """What two rules both update keeps all its rows: a row that one has matched, the other may still miss."""
+        """Not one with a batch connector too, whose rows would be cached and also read again."""
         mixed = {part.name for part in batch_sources(self._definition, self.layout)}
         for source in self.layout.sources:
             updates = [each for each in findings.updates if each.name.lower() == source.name.lower()]
-            if source.is_updatable and len(updates) == 1 and source.name not in mixed:
+            if source.is_updatable and updates and source.name not in mixed:
                 self._caches[source.cache].replace(window.span(source)[1], updates[0].batches())
 
     def _move_past(self, window: StreamWindow) -> None:

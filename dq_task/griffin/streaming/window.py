@@ -59,6 +59,6 @@ def oldest_needed(source: Source, state: State) -> int:
 def _unrevisable(definition: Definition) -> set[str]:
     return {
         rule.out_dataframe_name or f"step{number}"
-        for number, rule in enumerate(definition.evaluate_rule.rules)
+        for number, rule in enumerate(definition.evaluate_rule.rules, 1)
         if rule.dsl_type.startswith("griffin") and rule.dq_type != "accuracy"
     }

@@ -1,0 +1,210 @@
+import pytest
+
+from dq_task.griffin.findings import RunError
+from dq_task.griffin.streaming import backlog, run_stream
+from dq_task.griffin.streaming.pacing import MOST_FAILURES
+from tests.support.griffin import TMST, rule
+from tests.support.kafka import FROM_JSON, source, streaming
+
+ACCURACY = rule("accuracy", "src.id = tgt.id")
+COUNT = rule("profiling", "count(*) as n")
+
+
+def ids(*numbers):
+    return [{"id": number} for number in numbers]
+
+
+def counts(values):
+    return {second: (value["total"], value["miss"]) for second, value in values.items()}
+
+
+def two_sides(kafka, *rules, time_range=("-30s", "0"), updatable=True, pre_proc=(FROM_JSON,)):
+    src, tgt = kafka.new_topic(), kafka.new_topic()
+    sources = [
+        source("src", kafka.connector(src, pre_proc), time_range=time_range, updatable=updatable),
+        source("tgt", kafka.connector(tgt), time_range=time_range),
+    ]
+    return src, tgt, streaming(sources, ACCURACY, *rules, sinks=["files"])
+
+
+def one_side(kafka, *rules, **checkpoint):
+    topic = kafka.new_topic()
+    return topic, streaming([source("src", kafka.connector(topic), **checkpoint)], *rules, sinks=["files"])
+
+
+class FakeClock:
+    def __init__(self, last_second=1000, on_second=lambda _: None):
+        self.time, self._last, self._on_second = TMST, last_second, on_second
+
+    def now(self):
+        return self.time
+
+    def sleep_until(self, moment):
+        self.time = moment
+        if (second := (moment - TMST) // 1000) > self._last:
+            raise KeyboardInterrupt
+        self._on_second(second)
+
+
+def test_a_late_match_revises_the_result_even_after_a_restart(each_streams, kafka):
+    steps = FROM_JSON | {"out.dataframe.name": "s1"}, {"dsl.type": "spark-sql", "rule": "select id from s1"}
+    streams, (src, tgt, measure) = each_streams, two_sides(kafka, pre_proc=steps)
+    streams.start(measure)
+    kafka.send(src, ids(1, 2, 3))
+    kafka.send(tgt, ids(1))
+    assert counts(streams.cycle(1)) == {1: (3, 2)}
+    assert sorted(row["id"] for row in streams.records(1, "__missRecords")) == [2, 3]
+
+    streams.start(measure)
+    kafka.send(tgt, ids(2, 3))
+    assert counts(streams.cycle(2)) == {1: (3, 0)}
+    assert streams.records(1, "__missRecords") is None
+
+
+@pytest.mark.parametrize("updatable", [True, False])
+def test_only_fewer_misses_are_news_and_rows_that_age_out_stay_missed(streams, kafka, updatable):
+    src, tgt, measure = two_sides(kafka, updatable=updatable)
+    streams.start(measure)
+    kafka.send(src, ids(1, 2))
+    assert counts(streams.cycle(1)) == {1: (2, 2)}  # the target has never had a message
+    kafka.send(tgt, ids(9))
+    assert streams.cycle(2) == {}
+    kafka.send(tgt, ids(1))
+    assert counts(streams.cycle(3)) == {1: (2, 1)}
+    assert streams.cycle(40) == {}
+    assert not list(streams.stream.folder.cache.iterdir())
+    kafka.send(tgt, ids(2))
+    assert streams.cycle(41) == {}
+    assert (streams.stream.state.counts, streams.stream.state.values) == ({}, {})
+
+
+def test_a_revision_keeps_the_other_rules_first_metrics(streams, kafka):
+    src, tgt, measure = two_sides(kafka, COUNT)
+    streams.start(measure)
+    kafka.send(src, ids(1, 2, 3))
+    kafka.send(tgt, ids(1))
+    streams.cycle(1)
+    kafka.send(tgt, ids(2))
+    assert streams.cycle(2) == {1: {"total": 3, "miss": 1, "matched": 2, "matchedFraction": 2 / 3, "n": 3}}
+
+
+def test_each_micro_batch_has_a_document_once_it_is_ready(streams, kafka):
+    topic, measure = one_side(kafka, COUNT, ready_time_interval="10s", ready_time_delay="5s")
+    streams.start(measure)
+    for second in (1, 5, 6):
+        kafka.send(topic, ids(*range(second)))
+        assert streams.cycle(second) == {}
+    assert streams.cycle(11) == {1: {"n": 1}, 5: {"n": 5}}
+    assert streams.cycle(20) == {6: {"n": 6}}
+    assert streams.cycle(30) == {}
+
+
+def test_the_end_of_a_range_holds_rows_back(streams, kafka):
+    topic, measure = one_side(kafka, COUNT, time_range=["-5s", "-5s"])
+    streams.start(measure)
+    kafka.send(topic, ids(1))
+    assert [streams.cycle(second) for second in (1, 5, 6, 7)] == [{}, {}, {1: {"n": 1}}, {}]
+
+
+def test_distinct_remembers_history_in_few_files(streams, kafka):
+    topic = kafka.new_topic()
+    sources = [
+        source("new", file_path="hdfs:///dump/old", read_only=True),
+        source("old", kafka.connector(topic), file_path="hdfs:///dump/old", time_range=["-1h", "0"]),
+    ]
+    streams.start(streaming(sources, rule("distinct", "id"), sinks=["files"]))
+    for second in range(1, 18):
+        kafka.send(topic, ids(second, second))
+        streams.take(second)
+    assert streams.cycle(20) == {20: {"total": 34, "distinct": 17}}
+    assert len(list(streams.stream.folder.cache.iterdir())) == 1
+    kafka.send(topic, ids(1, 17, 18))
+    assert streams.cycle(30) == {30: {"total": 3, "distinct": 1}}
+    streams.cycle(3618)
+    kafka.send(topic, ids(2, 18))
+    assert streams.cycle(3619) == {3619: {"total": 2, "distinct": 1}}
+
+
+def test_timeliness_ends_at_the_micro_batch(streams, kafka):
+    topic, measure = one_side(kafka, rule("timeliness", "sent", details={"percentile.values": [0.5]}))
+    streams.start(measure)
+    kafka.send(topic, [{"sent": TMST + 1000 - latency} for latency in (100, 200, 600)])
+    streams.take(1)
+    assert streams.cycle(2) == {1: {"total": 3, "avg": 300}, 2: {"percentile_50": 200}}
+
+
+def test_a_table_beside_kafka_is_read_for_each_window(streams, kafka):
+    topic, table = kafka.new_topic(), streams.project.table({"id": [1]})
+    src = source("src", kafka.connector(topic), time_range=["-1m", "0"], updatable=True)
+    streams.start(streaming([src, {"name": "tgt", "connector": table}], ACCURACY, sinks=["files"]))
+    kafka.send(topic, ids(1, 2))
+    assert counts(streams.cycle(1)) == {1: (2, 1)}
+    (streams.project.folder / "table_1.parquet").unlink()
+    streams.project.table({"id": [2]})
+    (streams.project.folder / "table_2.parquet").rename(streams.project.folder / "table_1.parquet")
+    assert counts(streams.cycle(2)) == {1: (2, 0)}
+
+
+def test_one_source_may_have_both_kinds_of_connector(streams, kafka):
+    topic = kafka.new_topic()
+    both = source("src") | {"connectors": [kafka.connector(topic), streams.project.table({"ID": [5], "more": [1]})]}
+    streams.start(streaming([both], rule("profiling", "sum(id) as n"), sinks=["files"]))
+    kafka.send(topic, ids(1, 2))
+    assert streams.cycle(1) == {1: {"n": 8}}
+
+
+@pytest.mark.parametrize("time_range", [("0", "0"), ("-1m", "0")])
+def test_a_backlog_is_read_in_shares_that_still_match(streams, kafka, monkeypatch, time_range):
+    monkeypatch.setattr(backlog, "MOST_IN_A_MICRO_BATCH", 400)
+    src, tgt, measure = two_sides(kafka, time_range=time_range)
+    kafka.send(src, ids(*range(1000)))
+    kafka.send(tgt, ids(*range(-60, 0), *(number for number in range(1000) if number % 100)), partitions=3)
+    run_stream(*streams.arguments(measure), until_idle=True, clock=FakeClock())
+    totals, misses = zip(*counts(streams.news()).values(), strict=True)
+    assert (sum(totals), sum(misses), max(totals) <= 400) == (1000, 10, True)
+
+
+def test_until_idle_waits_for_the_end_of_the_range(streams, kafka):
+    topic, measure = one_side(kafka, COUNT, time_range=["-5s", "-5s"], ready_time_delay="1h")
+    kafka.send(topic, ids(1))
+    run_stream(*streams.arguments(measure), until_idle=True, clock=FakeClock())
+    assert streams.news() == {0: {"n": 1}}
+
+
+def test_the_two_intervals_pace_it(streams, kafka):
+    topic, measure = one_side(kafka, COUNT)
+    clock = FakeClock(15, lambda second: second in (3, 4, 12) and kafka.send(topic, ids(1)))
+    with pytest.raises(KeyboardInterrupt):
+        run_stream(*streams.arguments(measure), clock=clock)
+    assert streams.news() == {3: {"n": 1}, 4: {"n": 1}}
+
+
+def test_a_failed_window_is_measured_again_as_it_was(streams, kafka):
+    topic, measure = one_side(kafka, rule("distinct", "id"))
+    streams.start(measure)
+    streams.project.records_folder.write_text("a file is in the way")
+    kafka.send(topic, ids(1, 2))
+    with pytest.raises(RunError, match="the sink files"):
+        streams.cycle(1)
+    streams.project.records_folder.unlink()
+    kafka.send(topic, ids(3))
+    assert streams.cycle(2) == {1: {"total": 2, "distinct": 2}}
+    assert streams.cycle(3) == {3: {"total": 1, "distinct": 1}}
+
+
+def test_it_gives_up_on_what_keeps_failing(streams, kafka):
+    topic, measure = one_side(kafka, rule("profiling", "max(absent)"))
+    streams.project.env["spark"]["process.interval"] = "1s"
+    kafka.send(topic, ids(1))
+    with pytest.raises(RunError, match=f"(?s)absent.*failed {MOST_FAILURES} times"):
+        run_stream(*streams.arguments(measure), clock=FakeClock())
+    run_stream(*streams.arguments(measure | {"evaluate.rule": {"rules": [COUNT]}}), True, FakeClock())
+    assert streams.news() == {0: {"n": 1}}
+
+
+def test_a_threshold_does_not_end_it(streams, kafka):
+    topic, measure = one_side(kafka, COUNT)
+    streams.start(measure | {"checks": [{"metric": "n", "fail_when": "actual > 0"}]})
+    for second in (1, 2):
+        kafka.send(topic, ids(1))
+        assert streams.cycle(second) == {second: {"n": 1}}
