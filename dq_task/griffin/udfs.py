@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from sqlglot import TokenType, exp
@@ -54,14 +55,14 @@ def _calls(sql: str, names: Collection[str]) -> Iterator[_Call]:
         is_called = name.token_type != TokenType.STRING and tokens[position + 1].token_type == TokenType.L_PAREN
         if not is_called or name.text.lower() not in names or sql[: name.start].endswith("."):
             continue
-        depth, cuts = 0, []
+        depth, cuts = 0, list[int]()
         for token in tokens[position + 1 :]:
             depth += _DEPTHS.get(token.token_type, 0)
             if not cuts or depth == 0 or (depth == 1 and token.token_type == TokenType.COMMA):
                 cuts.append(token.start)
             if depth == 0:
                 break
-        arguments = [sql[start + 1 : end].strip() for start, end in zip(cuts, cuts[1:], strict=False)]
+        arguments = [sql[start + 1 : end].strip() for start, end in pairwise(cuts)]
         yield _Call(name.text.lower(), list(filter(None, arguments)), name.start, cuts[-1] + 1)
 
 

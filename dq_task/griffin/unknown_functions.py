@@ -12,5 +12,5 @@ def with_advice(complaint: str) -> str:
         return complaint
     return (
         f"{complaint.rstrip('.')}. If it is your own function, write it in Python, as docs/griffin-plugins.md shows, "
-        f"and map it in dq.yaml: griffin: {{functions: {{{found[1] or found[2]}: my_module:my_function}}}}"
+        f"and map it in dq.yaml: griffin: {{functions: {{{(found[1] or found[2]).lower()}: my_module:my_function}}}}"
     )

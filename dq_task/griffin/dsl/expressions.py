@@ -12,7 +12,7 @@ from dq_task.rules.trees import COMPARISONS, call, is_null, negate
 MOST_NESTING = 30
 MOST_OPERATORS = 2000
 
-_COMPARISONS = {**COMPARISONS, "==": exp.EQ, "<=>": exp.NullSafeEQ}
+_COMPARISONS: dict[str, type[exp.Binary]] = {**COMPARISONS, "==": exp.EQ, "<=>": exp.NullSafeEQ}
 _PATTERNS = {"like": exp.Like, "ilike": exp.ILike, "rlike": exp.RegexpLike, "regexp": exp.RegexpLike}
 
 

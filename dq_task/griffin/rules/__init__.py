@@ -9,6 +9,7 @@ from dq_task.griffin.draft import Draft
 from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import within, wrong
 from dq_task.griffin.rules import accuracy, completeness, distinct, profiling, timeliness, uniqueness
+from dq_task.griffin.rules.flattening import named_as_by_spark
 from dq_task.griffin.rules.operations import DSL, OPERATIONS, apply_step, language_of
 from dq_task.griffin.rules.step import Names, Step
 
@@ -60,7 +61,7 @@ def _add_table(step: Step, input_name: str) -> None:
         rows = draft.define("input", select(exp.Star(), source=table(input_name)))
     result = apply_step(draft, step.part, rows, step.place)
     if step.out("metric"):
-        step.write_metrics(result)
+        step.write_metrics(result, adjust=named_as_by_spark)
     else:
         draft.require(result)
     if step.out("record"):

@@ -1,5 +1,6 @@
 """How the rows of a result become entries of a metric document."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ from dq_task.griffin.definition import TMST
 from dq_task.griffin.findings import RunError
 
 Row = dict[str, Any]
+_PLAIN_CALL = re.compile(r"^([A-Z_]+)\((DISTINCT )?(?:`?\w+`?\.)?`?(\w+|\*)`?\)$")
 
 
 def flattened(rows: list[Row], name: str, way: str, sensitive: Collection[str]) -> dict[str, Any]:
@@ -19,6 +21,15 @@ def flattened(rows: list[Row], name: str, way: str, sensitive: Collection[str]) 
     if way in ("array", "list") or (way != "entries" and len(rows) > 1):
         return {name: rows}
     return first
+
+
+def named_as_by_spark(_: int, rows: list[Row]) -> list[Row]:
+    """A query's plain call without an alias is `count(1)` or `max(age)` in a series that Griffin began."""
+
+    def spelled(call: re.Match[str]) -> str:
+        return f"{call[1].lower()}({call[2] or ''}{call[3].replace('*', '1')})"
+
+    return [{_PLAIN_CALL.sub(spelled, key): value for key, value in row.items()} for row in rows]
 
 
 def rows_by_time(rows: Iterable[Row], default: int) -> dict[int, list[Row]]:

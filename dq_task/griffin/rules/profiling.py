@@ -10,7 +10,7 @@ from dq_task.griffin.parts import wrong
 from dq_task.griffin.rules.step import Step
 from dq_task.rules.trees import column
 
-_ONLY_ON_SPARK = {"collect_list", "collect_set", "approx_count_distinct", "percentile_approx", "approx_percentile"}
+_ONLY_ON_SPARK = {"collect_list", "collect_set", "percentile_approx", "approx_percentile"}
 
 
 def add(step: Step) -> None:
@@ -23,10 +23,19 @@ def add(step: Step) -> None:
             step.draft.sensitive.add(item.alias)
     if not query.args.get("from_"):
         query.set("from_", exp.From(this=table(step.source())))
+    _count_exactly(query)
     most_rows = _split_by_time(query) if step.draft.window else None
     result = step.define("profile", query)
     step.write_metrics(result, adjust=lambda _, rows: rows[:most_rows])
     step.offer(step.name, result)
+
+
+def _count_exactly(query: exp.Select) -> None:
+    """Griffin's page writes approx_count_distinct for a distinct count. An exact one is alike on both engines."""
+    for function in list(query.find_all(exp.Anonymous)):
+        if function.name.lower() == "approx_count_distinct" and function.expressions:
+            function.set("this", "count")
+            function.set("expressions", [exp.Distinct(expressions=function.expressions[:1])])
 
 
 def _split_by_time(query: exp.Select) -> int | None:

@@ -71,9 +71,9 @@ def test_refusals(text, complaint):
 
 
 def test_any_text_gives_a_tree_or_an_input_error():
-    pieces = """a source . . * ( ( ) ) [ ] , , 'x' " ` `b` 1 2.5 5m 99999999999999999d ٣ + - / = <> ! && || not in is null
-        between and like as case when then else end cast( trim( f( distinct select from where group order by limit
-        interval date nan /* -- \\ \x00""".split()  # noqa: SIM905
+    pieces = """a source . . * ( ( ) ) [ ] , , 'x' " ` `b` 1 2.5 5m 99999999999999999d ٣ + - / = <> ! && || not in
+        is null between and like as case when then else end cast( trim( f( distinct select from where group order
+        by limit interval date nan /* -- \\ \x00""".split()  # noqa: SIM905
     chance, trees = random.Random(8), 0
     for _ in range(10_000):
         text = chance.choice((" ", "")).join(chance.choices(pieces, k=chance.randint(0, 7)))

@@ -50,12 +50,22 @@ def test_every_type_in_one_job(each_griffin):
         "same": {"total": 6, "miss": 2, "matched": 4, "matchedFraction": 4 / 6},
         "odd": {"total": 6, "miss": 3, "matched": 3, "matchedFraction": 0.5},
         "filled": {"total": 6, "incomplete": 2, "complete": 4},
-        "rows": 6, "distinct": 5, "repeats": [{"dup": 1, "num": 1}],
-        "total": 6, "unique": 4, "copies": [{"dup": 1, "num": 1}],
-        "timed": 5, "avg": 49_200,
+        "rows": 6,
+        "distinct": 5,
+        "repeats": [{"dup": 1, "num": 1}],
+        "total": 6,
+        "unique": 4,
+        "copies": [{"dup": 1, "num": 1}],
+        "timed": 5,
+        "avg": 49_200,
         "step": [{"step": 0, "count": 3}, {"step": 1, "count": 1}, {"step": 3, "count": 1}],
-        "percentile_0": 1000, "percentile_60": 2000, "percentile_60.1": 61_000, "percentile_100": 180_001,
-        "id_max": 3, "mean": 7 / 3, "found": 1,
+        "percentile_0": 1000,
+        "percentile_60": 2000,
+        "percentile_60.1": 61_000,
+        "percentile_100": 180_001,
+        "id_max": 3,
+        "mean": 7 / 3,
+        "found": 1,
     }
 
 
@@ -153,8 +163,18 @@ def test_no_rows(griffin):
     outcome = griffin.run(measure(griffin, *rules, source={"id": pa.array([], pa.int32())}))
 
     assert outcome.documents[0]["value"] == {
-        "total": 0, "miss": 0, "matched": 0, "matchedFraction": 1.0, "rows": 0, "distinct": 0, "dups": [],
-        "keys": 0, "unique": 0, "timed": 0, "avg": None, "percentile_50": None,
+        "total": 0,
+        "miss": 0,
+        "matched": 0,
+        "matchedFraction": 1.0,
+        "rows": 0,
+        "distinct": 0,
+        "dups": [],
+        "keys": 0,
+        "unique": 0,
+        "timed": 0,
+        "avg": None,
+        "percentile_50": None,
     }
     assert "found no source rows" in outcome.findings.warnings[0]
 
@@ -180,6 +200,16 @@ def test_profiling_lets_plain_sql_through(griffin):
         max(cast(id as decimal(5, 1))) as most, min(trim(leading 'O' from city)), 2h / 1m from target"""
     checked = measure(griffin, rule("profiling", text), target=ORDERS)
     assert griffin.value(checked) == {"known": 2, "id_count": 4, "most": Decimal("10.0"), "min": "", "alias_4": 120.0}
+
+
+def test_profiling_as_griffins_page_writes_it(griffin):
+    rules = [
+        rule("profiling", "approx_count_distinct(source.`id`) AS `id-distcount`,avg(source.id) AS `id-avg`"),
+        rule("profiling", "count(source.`city`) AS `city-regexcount` WHERE source.`city` RLIKE '^[A-Z]'"),
+        rule("profiling", "source.`id` AS id, count(*) AS count GROUP BY source.`id` ORDER BY count DESC LIMIT 1"),
+    ]
+    value = griffin.value(measure(griffin, *rules))
+    assert value == {"id-distcount": 4, "id-avg": 3.6, "city-regexcount": 2, "id": 2, "count": 2}
 
 
 def test_sql_and_operations_write_only_what_out_lists(griffin):
@@ -259,3 +289,21 @@ def test_a_mapped_function_wins_over_griffins(griffin):
     (griffin.folder / "own_matches.py").write_text("def matches(text: str) -> int:\n    return len(text)\n")
     griffin.config["griffin"] = {"functions": {"matches": "own_matches:matches"}}
     assert griffin.value(measure(griffin, rule("profiling", "city.matches().max() as most"))) == {"most": 5}
+
+
+def test_a_call_without_an_alias_has_sparks_name(griffin):
+    counted = sql("select count(*), MAX(s.`id`), count(distinct id) from source s", "plain", metric())
+    assert griffin.value(measure(griffin, counted)) == {"count(1)": 6, "max(id)": 10, "count(DISTINCT id)": 4}
+
+
+def test_an_array_keeps_the_querys_order(griffin):
+    profile = rule("profiling", "id, count(*) group by id order by id desc", out=[metric("array", "ids")])
+    rows = griffin.value(measure(griffin, profile, source={"id": range(2000)}))["ids"]
+    assert [row["id"] for row in rows] == list(range(1999, -1, -1))
+
+
+def test_accuracy_does_not_compare_every_pair_of_rows(each_griffin):
+    """That would be 90 billion comparisons."""
+    rows = {"id": range(300_000), "code": list(map(str, range(300_000)))}
+    accuracy = rule("accuracy", "source.id = target.code and upper(source.code) = target.code")
+    assert each_griffin.value(measure(each_griffin, accuracy, source=rows, target=rows))["miss"] == 0
