@@ -25,10 +25,14 @@ class Sinks:
 
     def deliver(self, delivery: Delivery) -> None:
         """To each, though another fails. Raises RunError. To deliver the same again does no harm."""
+        self._for_each(lambda sink: sink.deliver(delivery))
+        self._for_each(lambda sink: sink.finish())
+
+    def _for_each(self, act: Callable[[Sink], None]) -> None:
         faults = []
         for label, sink in self.labelled:
             try:
-                sink.deliver(delivery)
+                act(sink)
             except (RunError, ApplicationError, OSError) as error:
                 faults.append(f"the sink {label}: {error}")
         if faults:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from dq_task.griffin.findings import RecordSet
 from dq_task.griffin.parts import Part
-from dq_task.griffin.sinks.delivery import Delivery, Setting
+from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
 from dq_task.printing.scheduler_log import json_without_orders, without_orders
 from dq_task.results import exact_json
 from dq_task.text import counted, printable, shorten
@@ -20,7 +20,7 @@ class _Config(Part):
     truncate: bool = True
 
 
-class ConsoleSink:
+class ConsoleSink(Sink):
     def __init__(self, setting: Setting) -> None:
         self._setting, self._config = setting, setting.read(_Config)
         self.wants_records = setting.venue.env.names_its_sinks and self._config.rows > 0

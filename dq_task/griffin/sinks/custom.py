@@ -7,14 +7,14 @@ from dq_application.job.database import Database
 from dq_task.griffin.classes import stand_in_for
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.parts import Part, within
-from dq_task.griffin.sinks.delivery import Delivery, Setting
+from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
 
 
 class _Config(Part):
     class_: str
 
 
-class CustomSink:
+class CustomSink(Sink):
     wants_records = True
 
     def __init__(self, setting: Setting) -> None:

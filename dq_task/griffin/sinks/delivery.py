@@ -1,8 +1,9 @@
 """What a sink is given, and what it must do."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from dq_application.job.model import TIME_ZONE_SETTING
 from dq_task.errors import Place
@@ -42,8 +43,13 @@ class Setting:
         return read_part(kind, self.config, self.place)
 
 
-class Sink(Protocol):
-    wants_records: bool
+class Sink(ABC):
+    """Its faults are RunErrors, or a store's own."""
 
-    def deliver(self, delivery: Delivery) -> None:
-        """Raises RunError, or the ApplicationError of a store."""
+    wants_records = False
+
+    @abstractmethod
+    def deliver(self, delivery: Delivery) -> None: ...
+
+    def finish(self) -> None:  # noqa: B027 (most have nothing left to do)
+        """Every sink has had the delivery."""

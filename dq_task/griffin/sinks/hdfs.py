@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from dq_application.job.locations import KEYS_ELSEWHERE, Location, holds_password
+from dq_application.job.locations import HDFS_SCHEMES, KEYS_ELSEWHERE, S3_SCHEMES, Location, holds_password
 from dq_application.sources.files.stores import Store, store_for, trying_to
 from dq_task.griffin.findings import RecordSet
 from dq_task.griffin.parts import Part, within, wrong
-from dq_task.griffin.sinks.delivery import Delivery, Setting
+from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
 from dq_task.results import exact_json
 
 if TYPE_CHECKING:
@@ -34,15 +34,19 @@ def file_name(users_name: str) -> str:
     return _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", users_name)
 
 
-class HdfsSink:
+class HdfsSink(Sink):
     def __init__(self, setting: Setting) -> None:
         self._setting, self._config = setting, setting.read(_Config)
         if holds_password(self._config.path):
             raise wrong(within(setting.place, "path"), KEYS_ELSEWHERE)
+        if Location.of(self._config.path).scheme not in ("file", *HDFS_SCHEMES, *S3_SCHEMES):
+            raise wrong(within(setting.place, "path"), "must be a local folder, or one on HDFS or S3")
         self.wants_records = self._config.max_persist_lines != 0
         self._root = f"{Location.of(self._config.path).url}/{file_name(setting.job_name)}"
+        self._unfinished: list[int] = []
 
     def deliver(self, delivery: Delivery) -> None:
+        self._unfinished = []
         with TemporaryDirectory(prefix="dq-") as scratch, trying_to("write", self._root):
             store = store_for(self._root, self._setting.venue.storage)
             grouped = _by_file_name(delivery.records)
@@ -61,7 +65,14 @@ class HdfsSink:
                     renewed = [name for name in renewed if tmst in piles[name]]
                 for name in renewed:
                     files |= _named(name, piles[name][tmst].files if tmst in piles[name] else [], delivery.is_streaming)
-                _rewrite(store, f"{self._root}/{tmst}", texts, files, renewed, Path(scratch, "text"))
+                _rewrite(store, f"{self._root}/{tmst}", texts, files, renewed)
+                self._unfinished.append(tmst)
+
+    def finish(self) -> None:
+        with trying_to("write", self._root):
+            store = store_for(self._root, self._setting.venue.storage)
+            for tmst in self._unfinished:
+                _write(store, f"{self._root}/{tmst}/_FINISH", "")
 
     def _piles(self, sets: Sequence[RecordSet], delivery: Delivery, stem: Path) -> dict[int, Pile]:
         piles: dict[int, Pile] = {}
@@ -102,24 +113,24 @@ def _named(name: str, files: Sequence[Path], is_streaming: bool) -> dict[str, Pa
 
 
 def _rewrite(
-    store: Store, folder: str, texts: Mapping[str, str], files: Mapping[str, Path], sets: Collection[str], draft: Path
+    store: Store, folder: str, texts: Mapping[str, str], files: Mapping[str, Path], sets: Collection[str]
 ) -> None:
-    """`_FINISH` goes first and comes last, so a folder that has it is whole."""
-
-    def write(name: str, text: str) -> None:
-        draft.write_text(text, encoding="utf-8")
-        store.move_in(draft, f"{folder}/{name}")
-
+    """`_FINISH` goes first, so a folder that has it is whole."""
     if store.entry(folder):
         store.remove(f"{folder}/_FINISH")
         for entry in store.entries(folder):
             if entry.name in sets or _is_part_of(entry.name, sets):
                 store.remove(entry.url)
     for name, text in texts.items():
-        write(name, text)
+        _write(store, f"{folder}/{name}", text)
     for name, file in files.items():
         store.move_in(file, f"{folder}/{name}")
-    write("_FINISH", "")
+
+
+def _write(store: Store, url: str, text: str) -> None:
+    with TemporaryDirectory(prefix="dq-") as folder:
+        (file := Path(folder, "text")).write_text(text, encoding="utf-8")
+        store.move_in(file, url)
 
 
 open_sink = HdfsSink

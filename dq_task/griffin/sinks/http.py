@@ -1,5 +1,6 @@
 """Each document as the body of a request. On Elasticsearch it has an id, so that a revision replaces it."""
 
+import logging
 import re
 from functools import partial
 from typing import Annotated, Literal
@@ -8,10 +9,12 @@ from pydantic import BeforeValidator
 
 from dq_task.griffin.documents import Document
 from dq_task.griffin.parts import Milliseconds, Part, within, wrong
-from dq_task.griffin.sinks.delivery import Delivery, Setting
+from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
 from dq_task.griffin.sinks.retrying import with_retries
 from dq_task.griffin.sinks.web import Reply, WebServer
 from dq_task.text import digest
+
+logger = logging.getLogger("dq_task")
 
 _USUAL_SECONDS = 60
 _INDEX_AND_TYPE = re.compile(r"(?P<prefix>.*)/(?P<index>[^/_][^/]*)/(?P<type>_doc|[^/_][^/]*)/?")
@@ -26,9 +29,7 @@ class _Config(Part):
     retry: int = 10
 
 
-class HttpSink:
-    wants_records = False
-
+class HttpSink(Sink):
     def __init__(self, setting: Setting) -> None:
         self._name, self._config = setting.job_name, setting.read(_Config)
         seconds = max(self._config.connection_timeout, 0) / 1000 or _USUAL_SECONDS
@@ -37,7 +38,7 @@ class HttpSink:
         except ValueError as error:
             raise wrong(within(setting.place, "api"), str(error)) from None
         self._address = _INDEX_AND_TYPE.fullmatch(self._server.path)
-        self._type = ""
+        self._type = "_doc" if self._address and self._address["type"] == "_doc" else ""
         """Once the server is known to be Elasticsearch."""
 
     def deliver(self, delivery: Delivery) -> None:
@@ -46,22 +47,25 @@ class HttpSink:
                 with_retries(partial(self._send, document), self._config.retry)
 
     def _send(self, document: Document) -> None:
-        server, address = self._server, self._address
-        if address and not self._type and _is_elasticsearch(server.ask("GET", f"{address['prefix']}/")):
+        address = self._address
+        if address and not self._type and _is_elasticsearch(self._server.ask("GET", f"{address['prefix']}/")):
             self._type = address["type"]
-        if not (address and self._type):
-            reply = server.ask(self._config.method, server.path, document, server.query)
-            reply.checked()
-            if "_shards" not in reply.body:
-                self._address = None
-            return
-        index = f"{address['prefix']}/{address['index']}"
-        key = digest(self._name, document["tmst"], document.get("measure_name"))
-        reply = server.ask("PUT", f"{index}/{self._type}/{key}", document, server.query)
-        if self._type != "_doc" and _TYPE_REFUSED.search(str(reply.body.get("error"))):
+        reply = self._request(document)
+        if address and self._type != "_doc" and _TYPE_REFUSED.search(str(reply.body.get("error"))):
             self._type = "_doc"
-            reply = server.ask("PUT", f"{index}/_doc/{key}", document, server.query)
+            reply = self._request(document)
         reply.checked()
+        if address and not self._type:
+            self._address = None
+            if "_shards" in reply.body:
+                logger.warning("%s hides its front page, so revisions will stand beside earlier documents", reply.host)
+
+    def _request(self, document: Document) -> Reply:
+        server, address = self._server, self._address
+        if not (address and self._type):
+            return server.ask(self._config.method, server.path, document, server.query)
+        key = digest(self._name, document["tmst"], document.get("measure_name"))
+        return server.ask("PUT", f"{address['prefix']}/{address['index']}/{self._type}/{key}", document, server.query)
 
 
 def _is_elasticsearch(root: Reply) -> bool:

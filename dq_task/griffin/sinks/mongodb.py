@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from dq_task.griffin.documents import Document
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.parts import Milliseconds, Part, within, wrong
-from dq_task.griffin.sinks.delivery import Delivery, Setting
+from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
 from dq_task.griffin.sinks.retrying import PassingError, with_retries
 
 _USUAL_SECONDS = 10
@@ -25,9 +25,7 @@ class _Config(Part):
     retry: int = 10
 
 
-class MongoSink:
-    wants_records = False
-
+class MongoSink(Sink):
     def __init__(self, setting: Setting) -> None:
         self._name, self._config = setting.job_name, setting.read(_Config)
         try:

@@ -8,7 +8,15 @@ from dq_task.errors import InputError
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.sinks import Delivery
 from tests.support.griffin import TMST
-from tests.support.griffin_sinks import document, measure_document, reading, rows_read, sink_of, start_scripted_server
+from tests.support.griffin_sinks import (
+    document,
+    measure_document,
+    reading,
+    rows_read,
+    sink_of,
+    sinks_of,
+    start_scripted_server,
+)
 
 FRONT_PAGE = 200, {"cluster_name": "own", "version": {"number": "6.8.0"}}
 MAPPING = 200, {"people": {"mappings": {"properties": {"id": {"type": "long"}}}}}
@@ -51,6 +59,24 @@ def test_on_elasticsearch_a_document_has_the_id_of_its_name_time_and_measure(gri
     probe, *puts = server.calls
     assert (probe, {call.rpartition("/")[0] for call in puts}) == ("GET /es/", {"PUT /es/griffin/accuracy"})
     assert [puts.index(call) for call in puts] == [0, 0, 2, 3, 4]
+
+
+def test_a_dropped_type_is_noticed_though_a_proxy_hides_the_front_page(griffin, server):
+    server.replies = [(403, {}), (400, {"error": "no handler found for uri [/griffin/accuracy]"}), DONE]
+
+    sink_of(griffin, "es", {"api": f"{server.url}/griffin/accuracy"}).deliver(ONE)
+
+    assert server.calls[-1].startswith("PUT /griffin/_doc/")
+
+
+def test_no_folder_is_finished_when_another_sink_fails(griffin, server, tmp_path):
+    server.replies = [(400, {})]
+    listed = [{"type": "hdfs", "config": {"path": str(tmp_path)}}, {"type": "http", "config": {"api": server.url}}]
+
+    with pytest.raises(RunError, match="the sink http"):
+        sinks_of(griffin, listed, ["hdfs", "http"]).deliver(ONE)
+
+    assert {file.name for file in (tmp_path / f"orders/{TMST}").iterdir()} == {"_START", "_METRICS"}
 
 
 def test_a_busy_server_is_tried_again(griffin, server):

@@ -136,11 +136,14 @@ def test_mongodb_keeps_one_document_for_each_time_and_measure(griffin, mongodb):
         sink_of(griffin, "mongodb", config | {"url": f"dq:wrong@{mongodb}"}).deliver(Delivery(TMST, measures, []))
 
 
-@pytest.mark.parametrize(("fixture", "scheme"), [("hdfs", ""), ("hdfs", "webhdfs"), ("s3", "")])
-def test_the_layout_on_a_remote_store(griffin, tmp_path, monkeypatch, request, fixture, scheme):
+@pytest.mark.parametrize(
+    ("fixture", "origin"),
+    [("hdfs", "{0.url}"), ("hdfs", "hdfs://"), ("hdfs", "webhdfs://{0.endpoint}"), ("s3", "{0.url}")],
+)
+def test_the_layout_on_a_remote_store(griffin, tmp_path, monkeypatch, request, fixture, origin):
     storage = request.getfixturevalue(fixture)
     url = storage.new_url()
-    path = url.replace(storage.url, f"{scheme}://{storage.endpoint}") if scheme else url
+    path = url.replace(storage.url, origin.format(storage))
     griffin.env["spark"] = {"config": storage.settings}
     monkeypatch.setenv("HADOOP_CONF_DIR", str(storage.conf_dir))
     sinks = sink_of(griffin, "hdfs", {"path": path, "max.lines.per.file": 1})

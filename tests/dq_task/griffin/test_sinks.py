@@ -48,6 +48,7 @@ def test_sinks_are_chosen_by_name_or_type(griffin, env, chosen, keys, labels):
         (NAMED_ENV, ["ELASTICSEARCH"], "has no sink ELASTICSEARCH"),
         (NAMED_ENV * 2, ["files"], r"sinks\[2\].name: an earlier sink"),
         ([{"name": "a", "type": "hfds"}], ["a"], "Did you mean hdfs"),
+        ([{"type": "hdfs", "config": {"path": "oss://lake/x"}}], ["hdfs"], "config.path: must be a local folder"),
         ([{"type": "hdfs"}], ["hdfs"], "config.path: is missing"),
         ([{"type": "hdfs", "config": {"path": "s3a://key:hush@lake/x"}}], ["hdfs"], "may not hold a password"),
         ([{"type": "http", "config": {"api": "http://me:hush/x@es/a/b"}}], ["http"], "config.api: must be an http"),
