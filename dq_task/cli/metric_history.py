@@ -48,6 +48,11 @@ def metric_history(
     return _json(chosen) if as_json else metrics_text(chosen, each_run=bool(check))
 
 
+def has_metrics(name: str, config: str | None) -> bool:
+    with opened_store(load_config(config)) as store:
+        return bool(store.transact(partial(read_origins, name=run_name_of(name))))
+
+
 def _trends(name: str, last_day: datetime, days: int, zone: ZoneInfo, connection: Connection) -> list[Trend]:
     midnight = datetime(last_day.year, last_day.month, last_day.day, tzinfo=zone)
     since, before = (int((midnight + timedelta(days=shift)).timestamp()) * 1000 for shift in (1 - days, 1))

@@ -6,6 +6,7 @@ import click
 
 from dq_task.cli.streams import show
 from dq_task.cli.trend_options import chosen_trends, trend_options
+from dq_task.errors import InputError
 
 
 @click.command("history")
@@ -24,6 +25,13 @@ def command(form: str, metrics: bool, **choice: Any) -> int:
         return 0
     from dq_task.cli.history_text import history_json, overview_text, runs_text
 
-    trends, _ = chosen_trends(**choice)
+    try:
+        trends, _ = chosen_trends(**choice)
+    except InputError as error:
+        from dq_task.cli.metric_history import has_metrics
+
+        if choice["name"] and has_metrics(choice["name"], choice["config"]):
+            raise InputError(f"{error}\nAdd --metrics for the metrics of that measure.") from None
+        raise
     show(history_json(trends).encode() if form == "json" else (runs_text if choice["check"] else overview_text)(trends))
     return 0

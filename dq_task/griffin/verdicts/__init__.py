@@ -92,9 +92,9 @@ class Ledger:
             raise StoreError(str(error)) from None
         return documents
 
-    def _last_areas(self, connection: Connection) -> frozenset[Area] | None:
+    def _last_areas(self, connection: Connection) -> frozenset[Area]:
         """A run that failed is for those who may see the one before it."""
         from dq_task.store.metrics import read_origins
 
         own = (each for each in read_origins(connection, self._definition.name) if each.caller == caller())
-        return next((origin.areas for origin in own), None)
+        return next((origin.areas for origin in own), frozenset())

@@ -82,7 +82,7 @@ class Judge:
     ) -> tuple[CheckResult, ...]:
         checks = [_filed(each.check, areas) for each in due]
         omissions = store.omissions(checks, self._config.entries.holidays)
-        results = []
+        results: list[CheckResult] = []
         for threshold, check, history in zip(due, checks, store.history(checks, run.time, omissions), strict=True):
             if history and self._definition.is_streaming:  # a revision stands in for what it revises
                 latest = {past.time: past for past in history}

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Context
+from functools import partial
 
 from fastapi import APIRouter, Response
 from sqlalchemy import Connection
@@ -20,6 +21,7 @@ from dq_task.server.page.visit import TheVisit, Visit
 from dq_task.server.rows import no_such
 from dq_task.server.values import Page, Paging, moment
 from dq_task.store.trends import Trend
+from dq_task.verdict.numbers import to_significant
 
 _DOCUMENTS_DRAWN = 200
 _CHARTS_ON_A_PAGE = 24
@@ -47,7 +49,7 @@ def show_measures(visit: TheVisit, paging: WantedPage, name: str = "") -> Respon
     if name:
         if name not in times:
             raise no_such(MEASURE, name)
-        return visit.render("measure.html", measure=None, name=name, charts=_charts(visit, name, paging))
+        return _measure_page(visit, name, paging, measure=None)
 
     def listed(name: str, measure: Measure | None, names: list[str]) -> _Listed:
         latest = max((moment(times[each] * 1000) for each in names if each in times), default=None)
@@ -67,11 +69,11 @@ def show_measure(visit: TheVisit, id: PathId, paging: WantedPage, name: str = ""
     name = name if name in names else next(iter(names), "")
     chosen = (job for job in jobs if job.name == name)
     instances = (each for job in chosen for each in list_instances(visit.site, visit.who, job.id, _LATEST_INSTANCES))
-    return visit.render(
-        "measure.html",
+    return _measure_page(
+        visit,
+        name,
+        paging,
         measure=measure,
-        name=name,
-        charts=_charts(visit, name, paging),
         jobs=visit.site.transact(lambda connection: [_standing(connection, job) for job in jobs]),
         instances=[(each, moment(each.row.fired_at), moment(each.row.tmst * 1000)) for each in instances],
         definition=json.dumps(measure.shown, ensure_ascii=False, indent=2, default=str),
@@ -84,10 +86,11 @@ def _standing(connection: Connection, job: MeasureJob) -> dict[str, object]:
     return {"id": job.id, "name": job.name, "state": state} | times
 
 
-def _charts(visit: Visit, name: str, paging: Paging) -> Page[tuple[Trend, Chart]]:
+def _measure_page(visit: Visit, name: str, paging: Paging, **values: object) -> Response:
     documents = metrics.read_documents(visit.site, visit.who, name, _DOCUMENTS_DRAWN, may_cut=True)
     page = Paging(paging.page, _CHARTS_ON_A_PAGE).of(metric_trends(name, documents, visit.zone))
-    return Page([(trend, _chart(trend)) for trend in page.items], page.page, page.size, page.has_more)
+    charts = Page([(trend, _chart(trend)) for trend in page.items], page.page, page.size, page.has_more)
+    return visit.render("measure.html", name=name, charts=charts, brief=partial(to_significant, digits=6), **values)
 
 
 def _chart(trend: Trend) -> Chart:

@@ -176,6 +176,7 @@ def test_a_wrong_check_is_refused_before_the_run(griffin, check, complaint):
 
 def test_the_command_blocks_and_history_shows_the_metrics(griffin):
     griffin.run(completeness(griffin, ["a"], timestamp=TMST - DAY))
+    assert "Add --metrics" in run_watched([DQ, "history", "orders"], cwd=griffin.folder).stderr
     done = griffin.dq_griffin(completeness(griffin, ["a", None], INCOMPLETE | {"expected": None}))
     assert (done.returncode, "incomplete is 1" in done.stdout) == (1, True)
 
