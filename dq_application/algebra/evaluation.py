@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import math
 import operator
 import re
 from collections.abc import Callable, Sequence
 from datetime import tzinfo
-from decimal import Decimal
+from decimal import ROUND_HALF_EVEN, Decimal
 from typing import Any
 
 from dq_application.algebra.casts import EXACT, cast_value, to_decimal, wrapped_around
+from dq_application.algebra.json_paths import get_json_object
 from dq_application.algebra.spellings import respelled
 from dq_application.algebra.types import TEXT, Kind, Type
 from dq_application.errors import QueryError
@@ -40,15 +42,17 @@ def evaluator(op: str, types: Sequence[Type], result: Type, zone: tzinfo) -> Cal
         return lambda a, b: None if op in "/%" and not b else to_decimal(_ARITHMETIC[op](a, b), result)
     if op in _WHOLE_ARITHMETIC and result.is_integer:
         return lambda a, b: wrapped_around(_WHOLE_ARITHMETIC[op](a, b), result)
+    if op == "bround":
+        return lambda value, _: value.quantize(Decimal(1).scaleb(-result.scale), ROUND_HALF_EVEN, EXACT)
     if op == "/":
         return lambda a, b: a / b if b else None
     return _OTHERS.get(op)
 
 
-def _round_double(value: float, places: int) -> float:
+def _round_double(value: float, places: int, rounding: str | None = None) -> float:
     if not math.isfinite(value) or abs(value) > 1e100:
         return value
-    return float(Decimal(repr(value)).quantize(Decimal(1).scaleb(-places), context=EXACT)) + 0.0
+    return float(Decimal(repr(value)).quantize(Decimal(1).scaleb(-places), rounding, EXACT)) + 0.0
 
 
 def _like(text: str, pattern: str) -> bool:
@@ -124,6 +128,9 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "split_item": _split_item,
     "split_size": lambda text, pattern: len(_compiled(pattern).split(text)),
     "round_double": _round_double,
+    "bround_double": lambda value, places: _round_double(value, places, ROUND_HALF_EVEN),
+    "split_as_json": lambda text, pattern: json.dumps(_compiled(pattern).split(text)),
+    "get_json_object": get_json_object,
     "rlike": lambda text, pattern: _compiled(pattern).search(text) is not None,
     "regexp_extract": _regexp_extract,
     "regexp_replace": _regexp_replace,

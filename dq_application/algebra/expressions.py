@@ -38,6 +38,7 @@ class Call:
     encode, decode: to and from the wire type. display: as error rows show it. stored: a column untouched.
     packed, unpacked: several columns as one text, and the wire value at a place in that.
     own_function: one of the job's Python functions, whose name comes first.
+    member, item, entry: of a struct, an array and a map. read: such a part as stored, and its Member's `read`.
     as_printed: the double that has a float's digits.
     respelled: a cast of a file's text, given the style in which it is written and the name of its column.
     converted_or_error: a conversion, given also its input and the complaint if that alone is not NULL.
@@ -69,6 +70,7 @@ class Window:
     """`args` are the function's arguments, then the partition keys, then one sort key for each of `orders`.
 
     The planner's own `copies` repeats its row as many times as its argument says, and numbers them.
+    `explode` repeats it for each element of an array.
     """
 
     op: str

@@ -29,7 +29,7 @@ class Kind(str, Enum):
     """A moment, whatever the zone. To Spark this is a timestamp too."""
     BINARY = "binary"
     NESTED = "nested"
-    """An array, map or struct: it can be tested for NULL and written out, no more."""
+    """An array, map or struct: it can be tested for NULL and written out and, if it has a layout, taken apart."""
 
 
 INTEGER_BITS = {Kind.TINYINT: 8, Kind.SMALLINT: 16, Kind.INT: 32, Kind.BIGINT: 64}
@@ -43,6 +43,7 @@ class Type:
     scale: int = 0
     spelling: Spelling | None = field(default=None, compare=False, repr=False)
     """For a text column of a CSV file or a sheet. It is text like any other, until it is taken for something else."""
+    layout: Layout | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def named(cls, name: str) -> Type:
@@ -93,6 +94,26 @@ class Type:
 
     def __str__(self) -> str:
         return f"decimal({self.precision},{self.scale})" if self.kind is Kind.DECIMAL else self.kind.value
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    type: Type
+    read: str = "{}"
+    """The engine's SQL that makes a value of `type` from the stored one."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    shape: str
+    """`struct`, `array` or `map`."""
+    members: tuple[Member, ...]
+    """A struct's fields, an array's element, or a map's key and value."""
+
+
+def nested(shape: str, *members: Member) -> Type:
+    return Type(Kind.NESTED, layout=Layout(shape, members))
 
 
 def decimal(precision: int, scale: int) -> Type:

@@ -65,6 +65,14 @@ def round_half_up(context: Context, value: Expression, digits: Expression | None
     return context.cast(value, decimal(value.type.whole_digits + 1 + scale, scale))
 
 
+def round_half_even(context: Context, value: Expression, digits: Expression | None = None) -> Expression:
+    value, half_up = context.number(value), round_half_up(context, value, digits)
+    places = Literal(0 if digits is None else context.integer_constant(digits, "a number of places"), INT)
+    if value.type == DOUBLE:
+        return call("bround_double", [value, places], DOUBLE)
+    return half_up if half_up.type.scale == value.type.scale else call("bround", [value, places], half_up.type)
+
+
 def to_whole(context: Context, op: str, value: Expression) -> Expression:
     """`op` is floor or ceil."""
     value = context.number(value)

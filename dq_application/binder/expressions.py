@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from sqlglot import exp
@@ -29,8 +30,8 @@ from dq_application.algebra.expressions import (
     only_when,
     rewrite,
 )
-from dq_application.algebra.types import BIGINT, BOOLEAN, DATE, INSTANT, INT, NULL, TEXT, TIMESTAMP
-from dq_application.binder import literals, times
+from dq_application.algebra.types import BIGINT, BOOLEAN, DATE, INSTANT, INT, NESTED, NULL, TEXT, TIMESTAMP
+from dq_application.binder import literals, nested, times
 from dq_application.binder.aggregates import AGGREGATES, WINDOW_FUNCTIONS
 from dq_application.binder.arithmetic import arithmetic, negate
 from dq_application.binder.coercion import Context, common_type
@@ -117,9 +118,16 @@ class ExpressionBinder:
         return self._like(node.this, node.expression)
 
     def _bind_bracket(self, node: exp.Bracket) -> Expression:
-        if not _is_split(node.this) or len(node.expressions) != 1:
+        if len(node.expressions) != 1:
             raise UnsupportedError(described(node))
-        return split_item(self.context, *map(self.bind, [*node.this.expressions, *node.expressions]))
+        if _is_split(node.this):
+            return split_item(self.context, *map(self.bind, [*node.this.expressions, *node.expressions]))
+        return nested.subscripted(self.context, self.bind(node.this), self.bind(node.expressions[0]))
+
+    def _bind_dot(self, node: exp.Dot) -> Expression:
+        if not isinstance(node.expression, exp.Identifier):
+            raise UnsupportedError(described(node))
+        return nested.member(self.bind(node.this), node.name)
 
     def _bind_any(self, node: exp.Any) -> Expression:
         return self.bind(exp.Anonymous(this="any", expressions=[node.this.copy()]))
@@ -128,9 +136,20 @@ class ExpressionBinder:
         return self.bind(node.this)
 
     def _bind_column(self, node: exp.Column) -> Expression:
-        if node.is_star or node.db:
+        if node.is_star:
             raise UnsupportedError(described(node))
-        return self.scope.find(node.name, node.table).value
+        return self.at_path([part.name for part in node.parts])
+
+    def at_path(self, path: list[str]) -> Expression:
+        """Perhaps a table's name, then a column's, and then those of fields."""
+        first, *rest = path
+        if rest and self.scope.knows(rest[0], first):
+            return reduce(nested.member, rest[1:], self.scope.find(rest[0], first).value)
+        if not rest or (self.scope.knows(first, "") and self.scope.find(first).value.type == NESTED):
+            return reduce(nested.member, rest, self.scope.find(first).value)
+        if len(rest) > 1:
+            raise UnsupportedError(".".join(path))
+        return self.scope.find(rest[0], first).value
 
     def _bind_literal(self, node: exp.Literal) -> Expression:
         return Literal(node.this, TEXT) if node.is_string else literals.number(node.this)

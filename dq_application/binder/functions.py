@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from inspect import signature
 
 from dq_application.algebra.expressions import TRUE, Call, Expression, Literal, call, is_null, negated
+from dq_application.algebra.json_paths import steps_of
 from dq_application.algebra.types import BIGINT, BOOLEAN, DATE, DOUBLE, FLOAT, INSTANT, INT, TEXT, TIMESTAMP, Kind, Type
-from dq_application.binder import times
-from dq_application.binder.arithmetic import arithmetic, positive_remainder, round_half_up, to_whole
+from dq_application.binder import nested, times
+from dq_application.binder.arithmetic import arithmetic, positive_remainder, round_half_even, round_half_up, to_whole
 from dq_application.binder.coercion import Context
 from dq_application.binder.comparisons import compare
 from dq_application.errors import QueryError, UnsupportedError
@@ -80,6 +81,12 @@ def split_item(context: Context, text: Expression, pattern: Expression, index: E
 def split_size(context: Context, text: Expression, pattern: Expression) -> Expression:
     """`size(split(text, pattern))`, which is -1 for NULL."""
     return call("coalesce", [call("split_size", _split(context, text, pattern), INT), Literal(-1, INT)], INT)
+
+
+def _get_json_object(context: Context, text: Expression, path: Expression) -> Expression:
+    written = context.text_constant(path, "a JSON path")
+    steps_of(written)
+    return call("get_json_object", [context.cast(text, TEXT), Literal(written, TEXT)], TEXT)
 
 
 def _sha2(context: Context, text: Expression, bits: Expression) -> Expression:
@@ -174,6 +181,7 @@ _BY_NAMES: dict[str, Function] = {
     # Numbers
     "abs": _abs,
     "round": round_half_up,
+    "bround": round_half_even,
     "floor": lambda context, value: to_whole(context, "floor", value),
     "ceil ceiling": lambda context, value: to_whole(context, "ceil", value),
     "mod": lambda context, a, b: arithmetic(context, "%", a, b),
@@ -218,6 +226,12 @@ _BY_NAMES: dict[str, Function] = {
     "rlike regexp regexp_like": _with_pattern(simple("rlike", BOOLEAN, TEXT, TEXT)),
     "regexp_extract": _with_pattern(simple("regexp_extract", TEXT, TEXT, TEXT, INT, last_default=1)),
     "regexp_replace": _with_pattern(simple("regexp_replace", TEXT, TEXT, TEXT, TEXT)),
+    "get_json_object": _get_json_object,
+    # Arrays and maps
+    "split": lambda context, text, pattern: Call("split", tuple(_split(context, text, pattern)), nested.TEXTS),
+    "size cardinality": nested.size,
+    "array_position": nested.array_position,
+    "array_contains": nested.array_contains,
     # Times
     "current_date curdate": lambda context: Literal(context.now.astimezone(context.zone).date(), DATE),
     "current_timestamp now": lambda context: Literal(context.now, INSTANT),

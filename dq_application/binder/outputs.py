@@ -2,16 +2,35 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from dq_application.algebra.building import select
-from dq_application.algebra.expressions import Column, Expression, Literal, is_null, negated, only_when
+from dq_application.algebra.expressions import Call, Column, Expression, Literal, is_null, negated, only_when
 from dq_application.algebra.relations import Field, Scan, Select
-from dq_application.algebra.types import TEXT, Kind
+from dq_application.algebra.types import INSTANT, TEXT, TIMESTAMP, Kind
 from dq_application.binder.scope import Scope, View
 from dq_application.job.model import MASK, FileWriter, is_condition
 from dq_application.job.report import Rows
 
 
 def as_written(view: View, writer: FileWriter) -> View:
+    shown = _masked(view, writer)
+    if writer.serializer != "parquet":
+        return shown
+    columns = [(column.name, _for_parquet(column)) for column in shown.relation.outputs]
+    return replace(shown, relation=select(shown.relation, columns))
+
+
+def _for_parquet(column: Column) -> Expression:
+    """So that both engines write the same type. DuckDB's sums are wider than Parquet's integers."""
+    if column.type.kind is Kind.NULL:
+        return Literal(None, TEXT)
+    if column.type == TIMESTAMP:
+        return Call("cast", (column,), INSTANT)
+    return Call("cast", (column,), column.type) if column.type.is_exact else column
+
+
+def _masked(view: View, writer: FileWriter) -> View:
     scope = Scope.of(view, "")
     for name in writer.must_mask:
         scope.find(name)

@@ -9,16 +9,19 @@ from sqlglot import exp
 
 from dq_application.algebra.building import all_columns, group, select
 from dq_application.algebra.expressions import Aggregate, Column, Expression, Literal, Order, Window, has, rewrite, walk
-from dq_application.algebra.relations import Relation, Row, SetOperation, distinct_names
+from dq_application.algebra.relations import Relation, Row, distinct_names
 from dq_application.algebra.types import NESTED
-from dq_application.binder.coercion import Context, common_type
+from dq_application.binder.coercion import Context
+from dq_application.binder.exploding import with_lateral_view, with_select_list
 from dq_application.binder.expressions import ExpressionBinder, described, order_of
 from dq_application.binder.joins import Source, filtered_by_subquery, joined
+from dq_application.binder.nested import layout_of, member
 from dq_application.binder.scope import Entry, Scope, UnknownColumnError, View
+from dq_application.binder.set_operations import combined, operands
 from dq_application.errors import QueryError, UnsupportedError
 
 _CLAUSES = {"with_", "order", "limit", "distinct"}
-_SELECT_CLAUSES = {*_CLAUSES, "expressions", "from_", "joins", "where", "group", "having", "hint"}
+_SELECT_CLAUSES = {*_CLAUSES, "expressions", "from_", "joins", "where", "group", "having", "hint", "laterals"}
 
 Sorting = list[tuple[Expression, Order]]
 
@@ -78,6 +81,10 @@ class QueryBinder:
         for clause in node.args.get("joins") or ():
             _allow(clause, {"this", "on", "side", "kind", "using"})
             source = joined(self.expressions, source, self._table(clause.this), clause)
+        for clause in node.args.get("laterals") or ():
+            if node.args.get("joins"):  # SQLGlot does not keep their order
+                raise UnsupportedError("LATERAL VIEW beside a join")
+            source = with_lateral_view(self.expressions, source, clause)
         return source
 
     def _where(self, node: exp.Select, source: Source) -> tuple[Source, list[Expression]]:
@@ -97,11 +104,12 @@ class QueryBinder:
 
     def _select(self, node: exp.Select) -> View:
         _allow(node, _SELECT_CLAUSES)
-        source, where = self._where(node, self._from(node))
+        source, nodes = with_select_list(self.expressions, self._from(node), node)
+        source, where = self._where(node, source)
         if has((Aggregate, Window), *where):
             raise QueryError("WHERE cannot hold an aggregate or a window function")
         binder = self.expressions(source.scope)
-        items = _items(binder, node.expressions)
+        items = _items(binder, nodes)
         aliases = Scope(tuple(items))
         keys = _keys(binder.within(source.scope.then(aliases)), node.args.get("group"), items)
         having = [_having(binder, node.args["having"].this, aliases, keys)] if node.args.get("having") else []
@@ -117,23 +125,11 @@ class QueryBinder:
 
     def _set_operation(self, node: exp.SetOperation) -> View:
         _allow(node, {*_CLAUSES, "this", "expression"})
-        left, right = self.bind(node.this), self.bind(node.expression)
-        if len(left.names) != len(right.names):
-            raise QueryError(f"the two sides of {node.key.upper()} have different numbers of columns")
-        pairs = zip(left.relation.outputs, right.relation.outputs)
-        targets = [(a.name, common_type([a.type, b.type])) for a, b in pairs]
-        first, second = (
-            select(
-                side, [(name, self.context.cast(value, type_)) for (name, type_), value in zip(targets, side.outputs)]
-            )
-            for side in (left.relation, right.relation)
-        )
-        op = node.key.upper() + ("" if node.args.get("distinct") else " ALL")
-        combined = SetOperation(op, first, second)
-        items = [Entry("", name, column) for name, column in zip(left.names, combined.outputs)]
-        columns = all_columns(combined)
+        parts = [self.bind(operand) for operand in operands(node)]
+        rows = combined(self.context, node, [part.relation for part in parts])
+        items = [Entry("", name, column) for name, column in zip(parts[0].names, rows.outputs)]
         sorting = _sorting(self.expressions(Scope()), node, items)
-        return View(select(combined, columns, (), sorting, _limit(node)), left.names)
+        return View(select(rows, all_columns(rows), (), sorting, _limit(node)), parts[0].names)
 
 
 def terms_of(query: exp.Expr) -> list[exp.Expr]:
@@ -168,14 +164,23 @@ def _items(binder: ExpressionBinder, nodes: list[exp.Expr]) -> list[Entry]:
         if isinstance(node, (exp.Star, exp.Column)) and node.is_star:
             _allow(node.this or node, set())
             table = node.text("table")
-            if not binder.scope.star(table):
-                raise QueryError(f"{described(node)} names no columns")
-            items += [Entry("", entry.name, entry.value) for entry in binder.scope.star(table)]
+            entries = [] if node.text("db") else binder.scope.star(table)
+            items += [Entry("", entry.name, entry.value) for entry in entries] or _fields(binder, node)
         else:
             earlier = binder.scope.then(Scope(tuple(items)))
             name = node.output_name if isinstance(node, (exp.Alias, exp.Column)) else node.sql("spark", comments=False)
             items.append(Entry("", name, binder.within(earlier).bind(node.unalias())))
     return items
+
+
+def _fields(binder: ExpressionBinder, star: exp.Star | exp.Column) -> list[Entry]:
+    path = [part.name for part in star.parts[:-1]] if isinstance(star, exp.Column) else []
+    if len(path) < 2 and not (path and binder.scope.knows(path[0], "")):
+        raise QueryError(f"{described(star)} names no columns")
+    if len(path) == 2 and not binder.scope.knows(path[1], path[0]) and not binder.scope.knows(path[0], ""):
+        raise UnsupportedError(described(star))
+    struct = binder.at_path(path)
+    return [Entry("", each.name, member(struct, each.name)) for each in layout_of(struct, "*", "struct").members]
 
 
 def _by_position(node: exp.Expr, items: list[Entry]) -> Expression | None:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from dq_application.algebra.expressions import Expression
 from dq_application.algebra.relations import Relation
-from dq_application.algebra.types import NESTED
-from dq_application.errors import QueryError, UnsupportedError, nearest_column
+from dq_application.errors import QueryError, nearest_column
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,6 @@ class Scope:
             return matches[0]
         if self.fallback and self.fallback.knows(name, table):
             return self.fallback.find(name, table)
-        if any(entry.name.lower() == table.lower() and entry.value.type == NESTED for entry in self.entries):
-            raise UnsupportedError(f"the struct field {table}.{name}")
         written, choices = f"{table}.{name}" if table else name, [entry.name for entry in self.star(table)]
         message = f"{self.label or 'the query'} has no column {written}.{nearest_column(name, choices)}"
         raise UnknownColumnError(message, name, table)

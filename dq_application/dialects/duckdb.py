@@ -65,6 +65,7 @@ class DuckDbDialect(EngineDialect):
     name = "DuckDB"
     raise_error = "ERROR"
     copies = "UNNEST(RANGE(CAST({} AS BIGINT)))"
+    explode = "UNNEST"
     type_names: ClassVar[dict[Kind, str]] = {
         **{kind: kind.value.upper() for kind in Kind},
         Kind.TEXT: "VARCHAR",
@@ -111,6 +112,15 @@ class DuckDbDialect(EngineDialect):
         "weekday": "CAST(ISODOW({0}) - 1 AS INT)",
         "unix_seconds": "CAST(FLOOR(EPOCH({0})) AS BIGINT)",
         "to_unix_timestamp": "(EPOCH_US({0}) // 1000000)",
+        "member": "STRUCT_EXTRACT({0}, {1})",
+        "item": "CASE WHEN {1} >= 0 THEN LIST_EXTRACT({0}, CAST({1} AS BIGINT) + 1) END",
+        "entry": "MAP_EXTRACT_VALUE({0}, {1})",
+        "array_size": "CAST(LEN({0}) AS INT)",
+        "map_size": "CAST(CARDINALITY({0}) AS INT)",
+        "array_position": "CASE WHEN {0} IS NOT NULL AND {1} IS NOT NULL "
+        "THEN CAST(COALESCE(LIST_POSITION({0}, {1}), 0) AS BIGINT) END",
+        "array_contains": "CASE WHEN LIST_CONTAINS({0}, {1}) THEN TRUE "
+        "WHEN {1} IS NOT NULL AND LIST_COUNT({0}) = LEN({0}) THEN FALSE END",
         "timestamp_seconds": "TO_TIMESTAMP({0})",
     }
 
@@ -141,7 +151,16 @@ class DuckDbDialect(EngineDialect):
         return [_AS_TEXT.format(self.expression(Call("encode", (arg,), arg.type.wire), scope)) for arg in node.args]
 
     _write_round_double = _write_reverse = _write_substring_index = _write_split_part = _in_python
-    _write_split_item = _write_split_size = _in_python
+    _write_split_item = _write_split_size = _write_get_json_object = _write_bround = _write_bround_double = _in_python
+
+    def _write_split(self, node: Call, scope: Scope) -> str:
+        if re.escape(constant(node.args[1])) == constant(node.args[1]):
+            return f"STRING_SPLIT({', '.join(self.arguments(node, scope))})"
+        as_json = self._in_python(Call("split_as_json", node.args, TEXT), scope)
+        return f"""FROM_JSON({as_json}, '["VARCHAR"]')"""
+
+    def _write_read(self, node: Call, scope: Scope) -> str:
+        return str(constant(node.args[1])).replace("{}", self.expression(node.args[0], scope))
 
     def _write_regexp_extract(self, node: Call, scope: Scope) -> str:
         from dq_application.sql.regex_flavors import compile_pattern

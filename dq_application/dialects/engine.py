@@ -25,6 +25,7 @@ class EngineDialect(Dialect):
     raise_error: ClassVar[str]
     copies: ClassVar[str]
     """In a select list, it repeats the row {} times."""
+    explode: ClassVar[str]
     from_hex: ClassVar[str] = "UNHEX"
 
     def own_complaint(self, message: str) -> str:
@@ -47,6 +48,8 @@ class EngineDialect(Dialect):
     def _window(self, node: Window, scope: Scope) -> str:
         if node.op == "copies":
             return self.copies.format(self.expression(node.args[0], scope))
+        if node.op == "explode":
+            return f"{self.explode}({self.expression(node.args[0], scope)})"
         return super()._window(node, scope)
 
     def _write_as_printed(self, node: Call, scope: Scope) -> str:

@@ -26,6 +26,7 @@ class SparkDialect(EngineDialect):
     null_safe_equal = "<=>"
     raise_error = "RAISE_ERROR"
     copies = "EXPLODE(SEQUENCE(1L, {}))"
+    explode = "EXPLODE"
     joins: ClassVar[dict[str, str]] = {"semi": "LEFT SEMI", "anti": "LEFT ANTI"}
     type_names: ClassVar[dict[Kind, str]] = {**{kind: kind.value.upper() for kind in Kind}, Kind.INSTANT: "TIMESTAMP"}
     aggregates: ClassVar[dict[str, str]] = {**EngineDialect.aggregates, "percentile": "PERCENTILE", "bit_or": "BIT_OR"}
@@ -48,6 +49,8 @@ class SparkDialect(EngineDialect):
         "rtrim": "TRIM(TRAILING {1} FROM {0})",
         "split_item": "SPLIT({0}, {1})[{2}]",
         "split_size": "SIZE(SPLIT({0}, {1}))",
+        "item": "{0}[{1}]",
+        "bround_double": "BROUND({0}, {1})",
         "sha256": "SHA2({0}, 256)",
         "parse_time": "TO_TIMESTAMP({0}, {1})",
         "add_seconds": "({0} + MAKE_DT_INTERVAL(0, 0, 0, {1}))",

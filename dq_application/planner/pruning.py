@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from dq_application.algebra.building import in_subqueries, restated
-from dq_application.algebra.expressions import Column, columns_in
+from dq_application.algebra.expressions import Column, Expression, Window, columns_in
 from dq_application.algebra.relations import Group, Join, Relation, Row, Select, SetOperation
 
 
@@ -20,7 +20,7 @@ def pruned(relation: Relation, needed: Collection[str] | None = None) -> Relatio
     if not isinstance(relation, (Select, Group)):
         return relation
     if needed is not None and isinstance(relation, Select):
-        relation = replace(relation, columns=tuple(pair for pair in relation.columns if pair[0] in needed))
+        relation = replace(relation, columns=tuple(pair for pair in relation.columns if _is_needed(*pair, needed)))
     elif needed is not None and isinstance(relation, Group):
         relation = replace(relation, aggregates=tuple(pair for pair in relation.aggregates if pair[0] in needed))
         if not relation.outputs:
@@ -31,6 +31,10 @@ def pruned(relation: Relation, needed: Collection[str] | None = None) -> Relatio
     else:
         source = pruned(relation.source, {column.name for column in used})
     return restated(relation, source, lambda value: in_subqueries(value, pruned))
+
+
+def _is_needed(name: str, value: Expression, needed: Collection[str]) -> bool:
+    return name in needed or (isinstance(value, Window) and value.op == "explode")  # which makes rows
 
 
 def _pruned_join(joined: Join, used: list[Column]) -> Join:

@@ -30,7 +30,7 @@ def embedded(tmp_path):
     return Project(tmp_path / "embedded", "embedded")
 
 
-def test_a_suite_across_databases(project, shops):
+def test_a_suite_across_databases(tmp_path, engine, shops):
     checks = suite(
         {"rule": "unique", "column": "id"},
         {"rule": "not_null", "column": "note"},
@@ -39,7 +39,7 @@ def test_a_suite_across_databases(project, shops):
         table="shop_${0..1}.orders_{00..01}",
         filter="orders.id > 0",
     )
-    results = project.run(checks, on=shops).checks
+    results = Project(tmp_path / "project", engine).run(checks, on=shops).checks
     assert [check.actual for check in results] == [1, 2, 1, 11], [check.message for check in results]
     assert bad_values(results[1], "id") == ["2", "4"]
 

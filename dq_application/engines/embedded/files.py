@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from dq_application.algebra import types
 from dq_application.algebra.relations import Field, Scan
 from dq_application.engines.base import Engine
+from dq_application.engines.embedded.column_types import stored_as
 from dq_application.engines.embedded.json_lines import json_scan
 from dq_application.errors import QueryError
 from dq_application.sources.files.csv_layout import CsvLayout, csv_layout
@@ -18,27 +18,6 @@ from dq_application.sources.files.csv_scan import csv_scan, has_odd_line
 from dq_application.sources.files.stores import LocalStore
 from dq_application.sources.files.tables import FileTable
 
-_TYPES = {
-    "BOOLEAN": types.BOOLEAN,
-    "TINYINT": types.TINYINT,
-    "SMALLINT": types.SMALLINT,
-    "INTEGER": types.INT,
-    "BIGINT": types.BIGINT,
-    "FLOAT": types.FLOAT,
-    "DOUBLE": types.DOUBLE,
-    "VARCHAR": types.TEXT,
-    "DATE": types.DATE,
-    "TIMESTAMP": types.TIMESTAMP,
-    "TIMESTAMP WITH TIME ZONE": types.INSTANT,
-    "BLOB": types.BINARY,
-}
-_CONVERTED = {
-    "UTINYINT": types.SMALLINT,
-    "USMALLINT": types.INT,
-    "UINTEGER": types.BIGINT,
-    "UBIGINT": types.decimal(20, 0),
-    **dict.fromkeys(("TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"), types.TIMESTAMP),
-}
 _LONGEST_CSV_ROW = 16_000_000
 
 
@@ -139,27 +118,16 @@ def _parquet(engine: Engine, table: FileTable) -> Scan:
         *table.partition_keys,
     }
     columns = [(name, type_name) for name, type_name, *_ in engine.ask(f"DESCRIBE FROM {sql}") if name not in above]
-    fields = [
-        Field(name, types.INSTANT, "TIMEZONE('UTC', {})")
-        if stored.get(name) == "INT96"
-        else _field(engine, name, type_name)
-        for name, type_name in columns
-    ]
+
+    def is_int96(name: str) -> bool:
+        return stored.get(name) == "INT96" if name else "INT96" in stored.values()
+
+    members = (stored_as(engine.dialect, name, type_name, is_int96) for name, type_name in columns)
+    fields = [Field(member.name, member.type, member.read) for member in members]
     keys = table.partition_keys
     return Scan(
         table.label, sql, tuple(sorted(fields, key=lambda field: keys.index(field.name) if field.name in keys else -1))
     )
-
-
-def _field(engine: Engine, name: str, type_name: str) -> Field:
-    if type_name in _TYPES:
-        return Field(name, _TYPES[type_name])
-    if re.fullmatch(r"DECIMAL\(\d+,\d+\)", type_name):
-        return Field(name, types.Type.named(type_name.lower()))
-    if type_name.startswith(("STRUCT", "MAP")) or type_name.endswith("]"):
-        return Field(name, types.NESTED)
-    type_ = _CONVERTED.get(type_name, types.TEXT)
-    return Field(name, type_, f"CAST({{}} AS {engine.dialect.type_name(type_)})")
 
 
 def _csv_rows(engine: Engine, layout: CsvLayout) -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
+from typing import Any
 
 from dq_application.algebra import types
 from dq_application.algebra.relations import Field, Scan, distinct_names
@@ -13,6 +15,7 @@ from dq_application.sources.files.tables import FileTable
 
 # Whole numbers that a BIGINT cannot hold, or only just. DuckDB would round them, where Spark takes a decimal.
 _HUGE_NUMBER = r'[^\\]"\s*:\s*-?(\d{20,}|9[2-9]\d{17})\s*[,}]'
+_MOST_NESTED_KEYS = 1000
 
 
 def json_scan(engine: Engine, table: FileTable, files: str) -> Scan:
@@ -37,12 +40,41 @@ def json_scan(engine: Engine, table: FileTable, files: str) -> Scan:
     if distinct_names(names) != names:
         raise QueryError(f"{table.url} has keys that differ only in their letter case")
     fields = [Field(name, _common_type(found[name] - {"NULL"})) for name in names]
-    columns = ", ".join(
-        f"{text(field.name)}: {text('JSON' if field.type == types.NESTED else engine.dialect.type_name(field.type))}"
-        for field in fields
-    )
+    if any(field.type == types.NESTED for field in fields):
+        ((merged,),) = engine.ask(f"SELECT json_group_structure(line) FROM read_ndjson_objects({files}) AS lines(line)")
+        structures = json.loads(merged)
+        fields = [_with_layout(field, structures) if field.type == types.NESTED else field for field in fields]
+    columns = ", ".join(f"{text(field.name)}: {text(_type_name(engine, field.type))}" for field in fields)
     sql = f"read_json({files}, format = 'newline_delimited', records = true, columns = {{{columns}}})"
     return Scan(table.label, sql, (*fields, *(Field(key, types.TEXT) for key in keys)))
+
+
+def _with_layout(field: Field, structures: Any) -> Field:
+    """An object that is used as a map, with countless keys, stays one piece of JSON."""
+    structure = structures.get(field.name) if isinstance(structures, dict) else None
+    if isinstance(structure, (dict, list)) and json.dumps(structure).count('":') <= _MOST_NESTED_KEYS:
+        return Field(field.name, _type_of(structure))
+    return field
+
+
+def _type_of(structure: Any) -> types.Type:
+    if isinstance(structure, list):
+        return types.nested("array", types.Member("", _type_of(structure[0])))
+    if not isinstance(structure, dict):
+        return _common_type({"BIGINT" if structure == "HUGEINT" else structure})
+    names = sorted(structure)
+    if not names or not all(names) or distinct_names(names) != names:
+        return types.NESTED
+    return types.nested("struct", *(types.Member(name, _type_of(structure[name])) for name in names))
+
+
+def _type_name(engine: Engine, type_: types.Type) -> str:
+    if type_.layout is None:
+        return "JSON" if type_ == types.NESTED else engine.dialect.type_name(type_)
+    members = {member.name: _type_name(engine, member.type) for member in type_.layout.members}
+    if type_.layout.shape == "array":
+        return f"{members['']}[]"
+    return f"STRUCT({', '.join(f'{engine.dialect.identifier(name)} {own}' for name, own in members.items())})"
 
 
 def _common_type(kinds: set[str]) -> types.Type:

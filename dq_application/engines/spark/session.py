@@ -33,6 +33,11 @@ REFERENCE_SETTINGS = {
     "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
+# INT96 says nothing of its zone, and Spark would refuse to write old dates.
+_WRITING_PARQUET = {
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+}
 _REDACTION, _SPARKS_OWN_REDACTION = "spark.redaction.regex", "(?i)secret|password|token|access[.]?key"
 _NEEDED_AT_LAUNCH = ("spark.master", "spark.driver.memory", "spark.driver.extra", "spark.jars", "spark.ui.show")
 _ON_THIS_MACHINE = {
@@ -72,7 +77,7 @@ def new_session(name: str, settings: Mapping[str, str], with_hive: bool) -> Any:
     except Exception as error:
         raise UnavailableError(f"Spark did not start: {str(error).strip().splitlines()[0]}") from None
     session = shared.newSession()
-    for key, value in {**settings, **REFERENCE_SETTINGS}.items():
+    for key, value in {**_WRITING_PARQUET, **settings, **REFERENCE_SETTINGS}.items():
         if session.conf.isModifiable(key) or key in REFERENCE_SETTINGS:
             session.conf.set(key, value)
     return session

@@ -69,3 +69,10 @@ SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY s ORDER BY ts DESC, i
 SELECT id, rank() OVER (ORDER BY s), dense_rank() OVER (ORDER BY k DESC), lag(m) OVER (ORDER BY id), lead(k, 2, 0) OVER (ORDER BY id) FROM t
 SELECT id, sum(m) OVER (ORDER BY k), avg(k) OVER (ORDER BY id ROWS BETWEEN 2 PRECEDING AND CURRENT ROW), count(*) OVER () FROM t
 SELECT k, count(*) / sum(count(*)) OVER () FROM t GROUP BY k
+SELECT count(DISTINCT k, d), count(DISTINCT s, n, i) FROM t
+SELECT i FROM t UNION ALL SELECT m FROM t UNION ALL SELECT NULL UNION ALL SELECT s FROM t UNION ALL SELECT k FROM t
+SELECT a.id, b.id FROM t a LEFT JOIN t b ON a.m < b.k AND a.id > b.id + 50
+SELECT a.id, b.id FROM t a LEFT JOIN t b ON (a.s = b.s OR a.n = b.s) AND a.k <> 1
+SELECT id, explode(split(s, ',')) AS part FROM t WHERE k > 0
+SELECT count(*) FROM (SELECT explode(split(w, '[-/]')) FROM t)
+SELECT part, count(*) FROM t LATERAL VIEW explode(split(w, '-')) parts AS part WHERE part <> '03' GROUP BY part

@@ -74,7 +74,27 @@ split_part(s, ',', -1)
 split(s, '\\s+')[1]
 split(s, '')[0] -- declined
 initcap(s) -- declined
-get_json_object(s, '$.a') -- declined
+get_json_object(s, '$.a')
+get_json_object(n, '$')
+get_json_object(concat('{"a": [', n, ', null]}'), '$.a')
+get_json_object(concat('{"a": null, "a": {\'b c\': "', s, '"}} x'), "$.a['b c']")
+get_json_object(concat('[0, {"a": "', s, '"}]'), '$[1]')
+get_json_object(concat('[', s, ']'), '$[0]')
+get_json_object(s, '$[*]') -- declined
+bround(m, 1)
+bround(m)
+bround(m, 3)
+bround(f)
+bround(f, 2)
+bround(i)
+cast(n AS long)
+cast(i AS short)
+cast(i AS byte)
+array_position(split(s, ','), '')
+array_position(split(w, '[-/]'), '03')
+array_position(split('a,abc', ','), s)
+array_contains(split(s, ' '), 'abc')
+array_contains(split('1|0', '\\|'), n)
 
 -- NULL and choices
 coalesce(s, 'none')

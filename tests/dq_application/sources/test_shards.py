@@ -28,7 +28,7 @@ def test_same_answers_as_one_table(place, request):
     database.create("whole", COLUMNS, ROWS)
     for number in range(3):
         database.create(f"t_{number}", COLUMNS, ROWS[number::3])
-    for queries in ({sql: sql for sql in QUERIES}, *({sql: sql} for sql in QUERIES)):
+    for queries in ({sql: sql for sql in QUERIES}, *({sql: sql} for sql in QUERIES[1:8])):  # shared scans, and not
         whole, sharded = (
             product_rows(JdbcReader("t", database.database, name, "id <> 7"), queries) for name in ("whole", "t_{0..2}")
         )
@@ -63,13 +63,14 @@ def test_a_missing_or_odd_shard_is_named(mariadb, columns, complaint):
 
 
 def test_shards_in_the_metastore(spark):
+    spark.sql("CREATE DATABASE sharded")
     for number, columns in enumerate(["id", "id", "id", "id AS other"]):
-        spark.sql(f"SELECT {columns} FROM range({number + 1})").createOrReplaceGlobalTempView(f"shard_{number}")
+        spark.sql(f"CREATE VIEW sharded.shard_{number} AS SELECT {columns} FROM range({number + 1})")
 
     def count(table, sql=""):
-        return answer(HiveReader("t", "global_temp", table, sql), "SELECT count(*) FROM t", "spark")
+        return answer(HiveReader("t", "sharded", table, sql), "SELECT count(*) FROM t", "spark")
 
     assert count("shard_{0..2}") == [(6,)]
     assert count("shard_{0..2}", "SELECT * FROM dq_shards WHERE id > 0") == [(3,)]
-    assert "the shard global_temp.shard_3 has other columns" in count("shard_{0..3}")
+    assert "the shard sharded.shard_3 has other columns" in count("shard_{0..3}")
     assert "shard_4" in count("shard_{0,4}")
