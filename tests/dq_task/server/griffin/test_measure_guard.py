@@ -86,7 +86,7 @@ REFUSED = [
     (measure(None, sql("select * from staff", "staff")), "the table staff"),
     (measure(None, sql("select * from staff"), sql("select 1", "staff")), "the table staff"),
     (measure(None, sql("select 1", "hr.staff"), sql("select * from hr.staff")), "the table hr.staff"),
-    (measure(None, rule("profiling", "input_file_name() as r")), "the function input_file_name"),
+    (measure(None, rule("profiling", "input_file_name() as r")), "the function INPUT_FILE_NAME"),
     (master("completeness", expr="id in (select id from hr.staff)"), "the table hr.staff"),
 ]
 
