@@ -189,6 +189,8 @@ class Draft:
             assert isinstance(rows, Rows)
             if rows.truncated:
                 raise RunError(f"{self._writers[position].name}: a metric may have at most {MOST_ROWS:,} rows")
+            if twice := next((name for name in rows.columns if rows.columns.count(name) > 1), None):
+                raise RunError(f"{self._writers[position].name}: two of its columns are named {twice}; rename one")
             question.rows = rows.as_dicts()
         sets: dict[bool, list[RecordSet]] = {False: [], True: []}
         for position, (name, is_update) in self._record_names.items():
