@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dq_task.griffin.connectors.json_rows import parsed
+from dq_task.griffin.definition import TMST
 from dq_task.griffin.streaming.schemas import is_number, merged, type_of
 
 _SAMPLE = 1000
@@ -47,6 +48,9 @@ def json_rows(values: pa.Array, known: pa.StructType) -> Rows:
 
 def _parsed(texts: pa.Array) -> tuple[pa.RecordBatch, pa.Array]:
     table, bad = parsed(texts)
+    if not table.num_columns:  # `{}` is a row of NULLs, which takes a column to hold; the cache drops this one
+        table, bad = parsed(pa.concat_arrays([pa.array([json.dumps({TMST: None})]), texts]))
+        table = table.slice(1)
     batches = table.combine_chunks().to_batches()
     return pa.concat_batches(batches) if batches else pa.RecordBatch.from_pylist([], table.schema), bad
 

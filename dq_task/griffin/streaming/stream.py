@@ -1,5 +1,6 @@
 """A stream's two steps: take a micro-batch, and measure a window. Each is committed whole, or leaves no trace."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
@@ -25,6 +26,8 @@ from dq_task.griffin.streaming.window_sources import attach_window, batch_source
 from dq_task.griffin.venue import Venue
 from dq_task.griffin.verdicts import Ledger
 from dq_task.store.errors import StoreError
+
+logger = logging.getLogger("dq_task")
 
 
 class Stream:
@@ -84,6 +87,8 @@ class Stream:
 
     def _start(self) -> None:
         state, venue = self.state, self._venue
+        if not state.offsets:
+            logger.info(f"{self.folder.path} has no offsets yet, so the stream starts where auto.offset.reset says")
         if state.scratch:
             with suppress(OSError, ApplicationError):
                 store_for(state.scratch, venue.storage).remove(Location.of(state.scratch).url)

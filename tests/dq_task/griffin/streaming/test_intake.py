@@ -61,6 +61,13 @@ def test_columns_may_come_and_go_and_widen(streams, kafka, pre_proc):
     ]
 
 
+def test_an_object_without_fields_is_a_row(streams, kafka):
+    topic = kafka.new_topic()
+    streams.start(measure_of(kafka.connector(topic)))
+    kafka.send(topic, [{}, {"a": {}}, b"bad"])
+    assert streams.cycle(1) == {1: {"n": 2}}
+
+
 def test_without_pre_proc_a_message_is_the_column_value(streams, kafka):
     first, second = kafka.new_topic(), kafka.new_topic()
     streams.start(measure_of(kafka.connector(f"{first}, {second}", []), rule("completeness", "value")))
@@ -105,14 +112,22 @@ def test_messages_that_kafka_dropped_are_reported(streams, kafka, caplog):
     assert f"Kafka dropped up to {9 - read} messages of {topic}:0" in caplog.text
 
 
+def test_brokers_that_do_not_answer_fail_the_micro_batch(streams, kafka, monkeypatch):
+    monkeypatch.setattr("dq_task.griffin.streaming.kafka.PATIENCE_SECONDS", 0.3)
+    streams.start(measure_of(kafka.connector("orders", **{"security.protocol": "SSL"})))  # the mock has no TLS
+    with pytest.raises(RunError, match="cannot read the Kafka topic orders"):
+        streams.take(1)
+
+
 def test_old_and_jvm_settings_are_translated():
+    module = "org.apache.kafka.common.security.scram.ScramLoginModule"
     given = {
         "metadata.broker.list": "127.0.0.1:9092",
         "zookeeper.connect": "127.0.0.1:2181",
         "key.deserializer": "org.apache.kafka.common.serialization.StringDeserializer",
         "auto.commit.enable": True,
         "security.protocol": "SASL_SSL",
-        "sasl.jaas.config": 'org.apache.kafka.common.security.scram.ScramLoginModule required username="u" password="p;q";',
+        "sasl.jaas.config": f'{module} required username="u" password="p;q";',
     }
     connector = ConnectorPart.model_validate({"type": "kafka", "config": {"kafka.config": given, "topics": "a"}})
     client = kafka_settings(connector, Place("measure")).client
