@@ -42,8 +42,9 @@ class Splitter:
 
     def _joined(self, lines: list[str], unfinished: list[str]) -> Iterator[str]:
         for line in lines:
-            is_open = self._is_open(self._quote * bool(unfinished) + line) if self._quote in line else unfinished
-            is_open = bool(is_open) and (bool(unfinished) or line[0] != self._options.comment)
+            is_open = bool(unfinished)
+            if self._quote in line and (is_open or line[0] != self._options.comment):
+                is_open = bool(self._is_open(self._quote * is_open + line))
             unfinished.append(line)
             if not is_open:
                 yield "\n".join(unfinished)

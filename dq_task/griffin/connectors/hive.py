@@ -54,7 +54,7 @@ def _reader(draft: Draft, database: str, table: str) -> Reader:
             return HiveReader("", database, table)
         *_, in_database, own = (part.name for part in (*split_name(database), *split_name(table)))
         return HiveReader("", in_database, own)
-    source = use_datasource(draft, name, Place(str(config.file), "griffin.hive"))
+    source = use_datasource(draft, name, Place(str(config.file), field="griffin.hive"))
     if isinstance(source, Database):
         is_own = source.kind == "sqlite" and database == name
         return JdbcReader("", source, table_in(source, DEFAULT if is_own else database, table))

@@ -120,7 +120,7 @@ def _objects(text: bytes | None, unusable: Collection[str]) -> list[dict[str, An
     """Nothing for a bad text."""
     with suppress(ValueError, RecursionError):
         value = json.loads(text.decode()) if text else None
-        objects = value if isinstance(value, list) else [value]
+        objects: list[Any] = value if isinstance(value, list) else [value]
         if text and all(isinstance(each, dict) and each.keys().isdisjoint(unusable) for each in objects):
             if _SURROGATE.search(text):
                 json.dumps(value, ensure_ascii=False).encode()  # half a pair is no character

@@ -221,12 +221,13 @@ def test_text_dir_marks_folders_only_after_a_success(griffin, here):
 
 @pytest.mark.services
 @pytest.mark.parametrize("kind", ["hdfs", "s3"])
-def test_remote_storage(griffin, here, request, kind):
+def test_remote_storage(griffin, here, request, monkeypatch, kind):
     storage = request.getfixturevalue(kind)
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(storage.conf_dir))
     write(here / "up/in", FOLDERS)
     write_rows(here / "up/a.parquet", [{"id": 1}])
     write_rows(here / "up/a.csv", [{"id": 2}])
-    url, griffin.env["spark"] = storage.upload(here / "up"), {"config": storage.settings}
+    url = storage.upload(here / "up")
     skipping = file("parquet", f"{url}/a.parquet", f"{url}/gone")
     skipping["config"]["skipErrorPaths"] = True
 

@@ -77,6 +77,13 @@ def test_hives_where_chooses_folders(each_griffin, tmp_path):
     assert values(each_griffin, source, IDS) == [(1,), (2,)]
 
 
+def test_an_unknown_datasource_is_a_mistake_in_dq_yaml(griffin):
+    griffin.config["griffin"] = {"hive": "dw"}
+
+    with pytest.raises(InputError, match=r"dq\.yaml: griffin\.hive: there is no datasource dw"):
+        read(griffin, hive("orders"))
+
+
 def test_a_month_of_hours(griffin, sqlite):
     sqlite.create("orders", COLUMNS, ORDERS)
     through(griffin, sqlite.datasource)
