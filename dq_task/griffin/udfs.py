@@ -75,7 +75,7 @@ def _reg_replace(text: str, pattern: str, replacement: str) -> exp.Expr:
 
 
 def _index_of(array: str, wanted: str) -> exp.Expr:
-    """The embedded engine has no arrays, so the two usual ways to make one are answered without."""
+    """The embedded engine cannot make an array, so the two usual ways to make one are answered without."""
     item, maker = as_text(verbatim(wanted)), next(_calls(array, ("split", "array")), None)
     if maker and (maker.start, maker.end) == (0, len(array)) and maker.arguments:
         if maker.name == "array":

@@ -61,7 +61,7 @@ def _add_table(step: Step, input_name: str) -> None:
         rows = draft.define("input", select(exp.Star(), source=table(input_name)))
     result = apply_step(draft, step.part, rows, step.place)
     if step.out("metric"):
-        step.write_metrics(result, adjust=named_as_by_spark)
+        step.write_metrics(result, adjust=named_as_by_spark, shows_values=True)
     else:
         draft.require(result)
     if step.out("record"):

@@ -40,7 +40,8 @@ def write_array(step: Step, name: str, keys: list[exp.Expr], size: str, view: st
     """How many rows have each value of `keys`, in their order."""
     query = grouped(keys, named(count(), size), source=view_table(view))
     query.set("order", exp.Order(expressions=[exp.Ordered(this=key.copy(), nulls_first=True) for key in keys]))
-    step.write_metrics(step.draft.define("array", query), Out(type="metric", name=name, flatten="array"), tmst=tmst)
+    out = Out(type="metric", name=name, flatten="array")
+    step.write_metrics(step.draft.define("array", query), out, tmst=tmst, shows_values=True)
 
 
 def repeated(step: Step, view: str, dup: str, *columns: exp.Expr) -> str:

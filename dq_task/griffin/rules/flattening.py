@@ -12,9 +12,11 @@ Row = dict[str, Any]
 _PLAIN_CALL = re.compile(r"^([A-Z_]+)\((DISTINCT )?(?:`?\w+`?\.)?`?(\w+|\*)`?\)$")
 
 
-def flattened(rows: list[Row], name: str, way: str, sensitive: Collection[str]) -> dict[str, Any]:
-    hidden = {column.lower() for column in sensitive}
-    rows = [{key: MASK if key.lower() in hidden else value for key, value in row.items()} for row in rows]
+def masked(rows: list[Row], sensitive: Collection[str]) -> list[Row]:
+    return [{key: MASK if key.lower() in sensitive else value for key, value in row.items()} for row in rows]
+
+
+def flattened(rows: list[Row], name: str, way: str) -> dict[str, Any]:
     first = rows[0] if rows else {}
     if way == "map":
         return {name: first}

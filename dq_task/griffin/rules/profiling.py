@@ -18,15 +18,12 @@ def add(step: Step) -> None:
     names = [item.alias for item in query.expressions if item.alias]
     if repeated := next((name for position, name in enumerate(names) if name in names[:position]), None):
         raise wrong(step.rule_place, f"has two items named {repeated}; give one another name with `as`")
-    for item in query.expressions:
-        if item.alias and isinstance(item.this, exp.Column) and step.is_sensitive(item.this.name):
-            step.draft.sensitive.add(item.alias)
     if not query.args.get("from_"):
         query.set("from_", exp.From(this=table(step.source())))
     _count_exactly(query)
     most_rows = _split_by_time(query) if step.draft.window else None
     result = step.define("profile", query)
-    step.write_metrics(result, adjust=lambda _, rows: rows[:most_rows])
+    step.write_metrics(result, adjust=lambda _, rows: rows[:most_rows], shows_values=True)
     step.offer(step.name, result)
 
 

@@ -15,7 +15,7 @@ from dq_task.griffin.dsl.clauses import is_star
 from dq_task.griffin.findings import Metrics
 from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import Part, read_part, within, wrong
-from dq_task.griffin.rules.flattening import Row, flattened, rows_by_time
+from dq_task.griffin.rules.flattening import Row, flattened, masked, rows_by_time
 from dq_task.griffin.users_sql import users_query
 from dq_task.rules.trees import column
 
@@ -82,12 +82,7 @@ class Step:
             for used in item.value.find_all(exp.Column):
                 if used.table.lower() == source:
                     used.set("table", None)
-                if self.is_sensitive(used.name):
-                    self.draft.sensitive.add(item.name)
         return items
-
-    def is_sensitive(self, name: str) -> bool:
-        return name.lower() in map(str.lower, self.draft.sensitive)
 
     def define(self, stem: str, query: exp.Expr) -> str:
         """For a query that holds some of the rule's text."""
@@ -118,15 +113,18 @@ class Step:
         out: Out | None = None,
         adjust: Callable[[int, list[Row]], list[Row]] = lambda _, rows: rows,
         tmst: int | None = None,
+        shows_values: bool = False,
     ) -> None:
         """In a stream, rows go under their `__tmst` or else `tmst`, and a time that `adjust` leaves no row has none."""
         draft, answer = self.draft, self.draft.ask(select(exp.Star(), source=view))
         out = out or self.out("metric") or Out(type="metric")
+        sensitive = set(draft.sensitive) if shows_values else set()
 
         def reading() -> list[Metrics]:
-            times = rows_by_time(answer.rows, tmst or draft.tmst) if draft.window else {draft.tmst: answer.rows}
+            shown = masked(answer.rows, sensitive)
+            times = rows_by_time(shown, tmst or draft.tmst) if draft.window else {draft.tmst: shown}
             return [
-                Metrics(self.name, time, flattened(kept, out.name or self.name, out.flatten, draft.sensitive))
+                Metrics(self.name, time, flattened(kept, out.name or self.name, out.flatten))
                 for time, rows in times.items()
                 if (kept := adjust(time, rows)) or not draft.window
             ]

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import pyarrow as pa
@@ -294,6 +296,30 @@ def test_a_mapped_function_wins_over_griffins(griffin):
 def test_a_call_without_an_alias_has_sparks_name(griffin):
     counted = sql("select count(*), MAX(s.`id`), count(distinct id) from source s", "plain", metric())
     assert griffin.value(measure(griffin, counted)) == {"count(1)": 6, "max(id)": 10, "count(DISTINCT id)": 4}
+
+
+def test_two_columns_of_one_name_are_no_metric(griffin):
+    with pytest.raises(RunError, match="two of its columns are named id"):
+        griffin.run(measure(griffin, sql("select a.id, b.id from source a, target b", "pairs", metric())))
+
+
+def test_sensitive_values_are_masked_under_any_name(griffin):
+    with closing(sqlite3.connect(griffin.folder / "shop.db")) as shop:
+        shop.executescript("create table people (id int, phone text); insert into people values (null, '555')")
+    griffin.config["datasources"] = {"shop": {"url": f"sqlite:///{griffin.folder}/shop.db", "sensitive": ["Phone"]}}
+    griffin.config["griffin"] = {"hive": "shop"}
+    rules = [
+        rule("profiling", "phone.max(), phone.count()"),
+        sql("with t as (select phone as p from source) select p as q from t", "renamed", metric()),
+        rule("completeness", "id, upper(phone) as total"),
+    ]
+    checked = definition(
+        {"source": {"type": "hive", "config": {"database": "main", "table.name": "people"}}}, rules=rules
+    )
+
+    counts = {"total": 1, "incomplete": 1, "complete": 0}
+    assert griffin.value(checked) == {"phone_max": "***", "phone_count": 1, "q": "***", **counts}
+    assert griffin.records(checked) == {"__incompleteRecords": [{"total": "***"}]}
 
 
 def test_an_array_keeps_the_querys_order(griffin):
