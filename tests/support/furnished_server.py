@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from tests.support.dq_server import Client, DqServer, start_server
 from tests.support.dq_workflows import Script, check
 from tests.support.forms import NULL, form
+from tests.support.griffin_service import GriffinClient, accuracy, hive
 from tests.support.schedules import FAR_OFF
 from tests.support.webhook import Webhook, start_webhook
 
-DATASOURCE, TABLE, GROUP = "planted_datasource", "planted_table", "ops"
+DATASOURCE, TABLE, GROUP, JOB = "planted_datasource", "planted_table", "ops", "planted_job"
 SUITE = json.dumps(
     {
         "name": "planted_suite",
@@ -44,6 +45,11 @@ def node(name):
     return check(name, params=form(NULL, TABLE, src_field="planted_column"))
 
 
+def measure(name):
+    sides = hive("source", TABLE), hive("target", TABLE, where="id = 2")
+    return accuracy(*sides, name=name, owner="ann", organization="sales")
+
+
 @contextmanager
 def furnished_server(folder, **config):
     """Its datasource `lake` is anybody's."""
@@ -55,6 +61,7 @@ def furnished_server(folder, **config):
             f"INSERT INTO {TABLE} VALUES (1, NULL, 'planted_row'), (2, 'x', 'planted_row')"
         )
     config["datasources"] = {"lake": {"id": 2, "path": "lake"}}
+    config["griffin"] = {"hive": DATASOURCE}
     with start_webhook() as webhook, start_server(folder, config) as dq:
         url = f"sqlite:///{folder / 'private.db'}"
         dq.admin.ask("POST", "/api/datasources", {"id": 1, "name": DATASOURCE, "url": url, "note": "planted_note"})
@@ -63,7 +70,8 @@ def furnished_server(folder, **config):
         dq.admin.ask("POST", "/api/alert-groups", {"name": GROUP, "channels": [channel, signed]})
         owner = dq.user(DATASOURCE, name="planted_owner")
         script = Script(owner, Script(owner, -1).ask("POST", "/projects", projectName="planted_project")["code"])
-        yield Furnished(dq, owner, script, webhook, url, {"datasource": 1} | _checks(owner) | _workflows(script))
+        ids = {"datasource": 1} | _checks(owner) | _workflows(script) | _measures(GriffinClient(owner))
+        yield Furnished(dq, owner, script, webhook, url, ids)
 
 
 def _checks(owner):
@@ -84,6 +92,15 @@ def _checks(owner):
         "schedule": made("schedules", name="planted_schedule", target_id=saved, cron=FAR_OFF),
         "deadline": made("deadlines", name="planted_deadline", saved_id=saved, cron=FAR_OFF, look_back="1h"),
     }
+
+
+def _measures(griffin):
+    measure_id = griffin.save(measure("planted_measure"))["id"]
+    job = griffin.add_job(measure_id, name=JOB)["id"]
+    instance = griffin.ending(griffin.trigger(job))
+    assert instance["state"] == "SUCCESS", instance
+    ids = {"measure": measure_id, "job": job, "job_instance": instance["id"]}
+    return ids | {"trigger_key": instance["triggerKey"], "tmst": instance["tmst"]}
 
 
 def _workflows(script):

@@ -12,10 +12,11 @@ from fastapi.routing import iter_route_contexts
 from dq_task.server.serving import gate_of
 from tests.support.dq_server import PASSWORD
 from tests.support.dq_workflows import Script
-from tests.support.furnished_server import DATASOURCE, GROUP, SUITE, TABLE, YEARLY, node
+from tests.support.furnished_server import DATASOURCE, GROUP, JOB, SUITE, TABLE, YEARLY, measure, node
+from tests.support.griffin_service import job_form
 from tests.support.schedules import FAR_OFF
 
-API, PAGE = "/api", ""
+API, GRIFFIN, PAGE = "/api", "/api/v1", ""
 
 # What a parameter in a path stands for, with the part before it where that matters.
 _IN_PATHS = {
@@ -28,8 +29,13 @@ _IN_PATHS = {
     "task-definition/code": "node",
     "token_id": "token",
     "projectCode": "project",
+    "measures/id": "measure",
+    "jobs/id": "job",
+    "trigger/id": "job",
+    "instances/id": "job_instance",
+    "triggerKeys/key": "trigger_key",
 }
-_PUBLIC = {"rules/name": "not_null", "static/name": "page.css", "position": 0}
+_PUBLIC = {"rules/name": "not_null", "static/name": "page.css", "position": 0, "owner/owner": "ann", "org/org": "sales"}
 _PUBLIC |= dict.fromkeys(("alert-groups/name", "groups/name"), GROUP)
 _NAMING_NOTHING = """biz_date check count days engine error_rows file filter idempotency-key kind last_day lists name
     next observe origin outcome p page search since size skip_check skip_tag state tag task_instance_id time until wait
@@ -49,7 +55,7 @@ class Route:
 
     @property
     def is_dolphinschedulers(self):
-        return self.prefix not in (API, PAGE)
+        return self.prefix not in (API, GRIFFIN, PAGE)
 
     @property
     def removes(self):
@@ -118,6 +124,8 @@ def request_for(route, furnished, database, **ids):
     ids = furnished.ids | ids
     if route.is_dolphinschedulers:
         return _for_dolphinscheduler(route, ids, database)
+    if route.prefix == GRIFFIN:
+        return _for_griffin(route, ids)
     known = dict.fromkeys(_NAMING_NOTHING.split()) | {key: ids[key] for key in ("run_id", "check_key")}
     known |= {"saved_id": ids["saved"], "target_id": ids["saved"], "user_id": ids["user"], "user": "planted_owner"}
     known |= {"datasource": DATASOURCE, "database": "main", "table": TABLE, "on": "false", "revision": "1-1"}
@@ -193,6 +201,23 @@ def _forms(furnished, ids):
         "/schedules/deadlines/new": timed | {"saved_id": ids["saved"], "look_back": "1h"},
         "/schedules/deadlines/{id}": timed | {"look_back": "1h"},
     }
+
+
+def _for_griffin(route, ids):
+    known = dict.fromkeys(("type", "page", "offset", "tmst")) | {"size": 10, "action": "stop", "ts": ids["tmst"]}
+    known |= {"jobId": ids["job"], "jobName": JOB, "metricName": JOB, "db": "main", "table": TABLE}
+    query = {name: known[name] for name in route.parameters if known[name] is not None}
+    if route.method == "GET" or route.removes:
+        return Request(route, ids, query)
+    bodies = {
+        "POST /measures": measure(uuid4().hex),
+        "PUT /measures": measure(uuid4().hex) | {"id": ids["measure"]},
+        "POST /jobs": job_form(ids["measure"]),
+        "POST /jobs/trigger/{id}": None,
+        "PUT /jobs/{id}": None,
+        "POST /metrics/values": [{"name": JOB, "tmst": 1, "value": {"total": 1}}],
+    }
+    return Request(route, ids, query, bodies[str(route).replace(GRIFFIN, "")], is_json=True)
 
 
 def _for_dolphinscheduler(route, ids, database):

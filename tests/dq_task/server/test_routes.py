@@ -11,17 +11,18 @@ from dq_task.server.page.cookies import SESSION
 from dq_task.server.workflows.codes import Status
 from tests.support.dq_server import Client
 from tests.support.dq_workflows import Script
-from tests.support.furnished_server import WEBHOOK_SECRET, furnished_server, markers_in
+from tests.support.furnished_server import DATASOURCE, WEBHOOK_SECRET, furnished_server, markers_in
 from tests.support.page_visitor import Visitor
 from tests.support.schedules import eventually
-from tests.support.server_routes import API, PAGE, ROUTES, Route, request_for
+from tests.support.server_routes import API, GRIFFIN, PAGE, ROUTES, Route, request_for
 
 OPEN = {"GET /api/health", "POST /api/login", "GET /login", "POST /login"}
 CLOSED = [route for route in ROUTES if str(route) not in OPEN]
 READS = [route for route in CLOSED if route.method == "GET"]
-THINGS = """check column datasource deadline node note owner project row saved schedule suite table token waiver
-    workflow"""
-HOLDING_NO_NAME = "databases firings connect-test project-preference verify-name gen-task-codes {projectCode}"
+THINGS = """check column datasource deadline job measure node note owner project row saved schedule suite table token
+    waiver workflow"""
+HOLDING_NO_NAME = """databases firings connect-test project-preference verify-name gen-task-codes {projectCode}
+    {id} {key}"""
 DATABASE_PASSWORD = "hushhushpassword"
 
 
@@ -64,7 +65,10 @@ def whole(answer):
 
 
 def learnt(request, answer):
-    return markers_in(whole(answer)) - markers_in(f"{request.query} {request.body}")
+    """Whoever asks for Griffin's Hive is told in a refusal which datasource they lack a grant for."""
+    asks_for_hive = request.route.prefix == GRIFFIN and "hive" in f"{request.route} {request.body}".lower()
+    told = DATASOURCE if asks_for_hive and not answer.ok else ""
+    return markers_in(whole(answer)) - markers_in(f"{request.query} {request.body} {told}")
 
 
 def stored(furnished):
@@ -89,7 +93,7 @@ def changes(before, after, user):
 
 
 def test_every_entrance_is_found():
-    assert {route.prefix for route in ROUTES} == {API, "/dolphinscheduler", "/ds", PAGE}
+    assert {route.prefix for route in ROUTES} == {API, GRIFFIN, "/dolphinscheduler", "/ds", PAGE}
     assert {str(route) for route in ROUTES} > OPEN | {"GET /api/openapi.json"}
 
 
@@ -98,6 +102,7 @@ def test_every_entrance_is_found():
     [
         Route(API, "GET", "/api/gadgets/{id}", ()),
         Route(API, "GET", "/api/results", ("gadget",)),
+        Route(GRIFFIN, "POST", "/api/v1/gadgets", ()),
         Route(PAGE, "POST", "/gadgets", ()),
         Route("/dolphinscheduler", "POST", "/dolphinscheduler/gadgets", ()),
     ],
@@ -186,7 +191,7 @@ def test_an_admin_can_make_every_request_and_is_shown_no_secret(tmp_path, databa
         on_locked = list(walk(furnished, database, admin, READS + tests, **ids))
         before = stored(furnished)
         on_the_rest = list(walk(furnished, database, admin, CLOSED))
-        assert {"dq_saved_check", "dq_workflow"} <= dict(changes(before, stored(furnished), admin)).keys()
+        assert {"dq_saved_check", "dq_workflow", "dq_measure"} <= dict(changes(before, stored(furnished), admin)).keys()
         afterwards = list(walk(furnished, database, admin, READS))
 
     texts = {str(request.route): "" for request, _ in on_the_rest} | {"run": failed.text, "log": dq.log.read_text()}
