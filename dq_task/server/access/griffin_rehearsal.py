@@ -79,7 +79,7 @@ def _add_work(draft: Draft, definition: Definition) -> None:
 
 def _parts_of(definition: Definition) -> list[Definition]:
     """One for each measure or rule."""
-    changes = [{"measures": [measure]} for measure in definition.measures] or [
+    changes: list[dict[str, object]] = [{"measures": [measure]} for measure in definition.measures] or [
         {"evaluate_rule": Evaluation.model_construct(rules=[rule])} for rule in definition.evaluate_rule.rules
     ]
     return [definition.model_copy(update=change) for change in changes]

@@ -13,7 +13,7 @@ from dq_task.griffin.sinks.choosing import MODULES
 
 _JOB_NAME = "${JOB_NAME}"
 # Without a file, metrics go only to the store.
-_DEFAULTS = {
+_DEFAULTS: dict[str, dict[str, Any]] = {
     "env_batch": {"spark": {}},
     "env_streaming": {"spark": {"batch.interval": "30s", "process.interval": "3m"}},
 }
