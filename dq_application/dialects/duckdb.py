@@ -159,6 +159,13 @@ class DuckDbDialect(EngineDialect):
         as_json = self._in_python(Call("split_as_json", node.args, TEXT), scope)
         return f"""FROM_JSON({as_json}, '["VARCHAR"]')"""
 
+    def _write_encode(self, node: Call, scope: Scope) -> str:
+        """Spark's JSON leaves out a struct's NULL fields, though not a map's."""
+        (value,) = node.args
+        if value.type.layout and not _has_map(value.type):
+            return f"CAST(JSON_STRIP_NULLS(TO_JSON({self.expression(value, scope)})) AS VARCHAR)"
+        return super()._write_encode(node, scope)
+
     def _write_read(self, node: Call, scope: Scope) -> str:
         return str(constant(node.args[1])).replace("{}", self.expression(node.args[0], scope))
 
@@ -335,6 +342,11 @@ def _decoded_before_windows(query: Select) -> Select:
     order_by = tuple((rewrite(key, from_below), order) for key, order in query.order_by)
     below = Select(query.source, tuple((column.name, value) for value, column in inputs.items()), query.where)
     return Select(below, columns, (), order_by, query.limit)
+
+
+def _has_map(type_: Type) -> bool:
+    layout = type_.layout
+    return layout is not None and (layout.shape == "map" or any(_has_map(each.type) for each in layout.members))
 
 
 def _is_decoding(node: Expression) -> bool:

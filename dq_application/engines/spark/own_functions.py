@@ -19,7 +19,7 @@ def register(session: Any, functions: Iterable[Function], zone: tzinfo) -> None:
     from pyspark import cloudpickle
     from pyspark.sql.functions import udf
 
-    cloudpickle.register_pickle_by_value(calling)  # type: ignore[no-untyped-call]
+    cloudpickle.register_pickle_by_value(calling)
     if session.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
         session.sparkContext.pythonExec = sys.executable  # and not the first python3 on the PATH
     for signature in map(Signature.of, functions):

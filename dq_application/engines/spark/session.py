@@ -45,6 +45,7 @@ _ON_THIS_MACHINE = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
 }
+_started_without_hive: list[Any] = []
 
 
 def missing_for_spark() -> str:
@@ -71,6 +72,8 @@ def new_session(name: str, settings: Mapping[str, str], with_hive: bool) -> Any:
     from pyspark.sql import SparkSession
 
     logging.getLogger("py4j").setLevel(logging.WARNING)  # at DEBUG it logs every argument, passwords too
+    if with_hive and _started_without_hive:  # an application's catalogue is fixed at its start
+        _started_without_hive.pop().stop()
     is_running = SparkContext._active_spark_context is not None
     try:
         shared = SparkSession.builder.getOrCreate() if is_running else _start(name, settings, with_hive)
@@ -111,6 +114,7 @@ def _start(name: str, settings: Mapping[str, str], with_hive: bool) -> Any:
     session.sparkContext.setLogLevel("OFF")  # its log quotes rows
     if is_submitted:  # a scheduler finds it by this, whatever Spark's log level
         print(f"dq: Spark application {session.sparkContext.applicationId}", file=sys.stderr, flush=True)
+    _started_without_hive[:] = [] if with_hive else [session]
     atexit.register(_stop, session.sparkContext._jsc)
     return session
 

@@ -20,6 +20,7 @@ ROWS = [
     {"id": 4, "a": {"b": {"c": 5}}, "tags": ["q"], "items": [{"n": 3}]},
 ]
 QUERIES = [
+    "SELECT a.b.c, tags, items FROM t",
     "SELECT a.b.c, t.A.b.`d e`, a['f'], tags[0], tags[-1], tags[id - 1], items[1].n, size(tags) FROM t",
     "SELECT array_contains(tags, 'q'), array_position(tags, 'p'), a.b IS NULL FROM t",
     "SELECT a.b.c, count(*) FROM t WHERE a.f > 1 OR a.f IS NULL GROUP BY a.b.c",
@@ -66,6 +67,12 @@ def test_what_is_written_to_parquet(tmp_path, engine):
     (row,) = pyarrow.parquet.read_table(tmp_path / "out").to_pylist()
     assert isinstance(row["total"], int)
     assert row == {
-        "a b": 1, "c.d": "x", "e": {"f": [1]}, "nothing": None, "total": 1, "amount": Decimal("1.50"),
-        "time": datetime(2024, 3, 1, tzinfo=UTC), "day": date(1500, 1, 1),
+        "a b": 1,
+        "c.d": "x",
+        "e": {"f": [1]},
+        "nothing": None,
+        "total": 1,
+        "amount": Decimal("1.50"),
+        "time": datetime(2024, 3, 1, tzinfo=UTC),
+        "day": date(1500, 1, 1),
     }
