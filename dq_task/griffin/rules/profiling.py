@@ -2,7 +2,6 @@
 
 from sqlglot import exp
 
-from dq_application.binder.aggregates import AGGREGATES
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.dsl import read_query
 from dq_task.griffin.measures.subject import table
@@ -10,7 +9,9 @@ from dq_task.griffin.parts import wrong
 from dq_task.griffin.rules.step import Step
 from dq_task.rules.trees import column
 
-_ONLY_ON_SPARK = {"collect_list", "collect_set", "percentile_approx", "approx_percentile"}
+_MORE_AGGREGATES = {"mean", "std", "every", "some", "any", "percentile", "percentile_approx", "approx_percentile"}
+_MORE_AGGREGATES |= {"collect_list", "collect_set"}
+"""Those of Spark that SQLGlot knows by other names."""
 
 
 def add(step: Step) -> None:
@@ -48,4 +49,4 @@ def _split_by_time(query: exp.Select) -> int | None:
 def _is_aggregate(function: exp.Anonymous) -> bool:
     name = function.name.lower()
     known = exp.FUNCTION_BY_NAME.get(name.upper(), exp.Func)
-    return name in AGGREGATES or name in _ONLY_ON_SPARK or issubclass(known, exp.AggFunc)
+    return name in _MORE_AGGREGATES or issubclass(known, exp.AggFunc)
