@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
+from dq_application.binder.job import check_function
 from dq_application.binder.sql_check import check_sql
 from dq_application.engines.base import Engine
 from dq_application.engines.embedded.engine import EmbeddedEngine
@@ -22,6 +23,7 @@ __all__ = [
     "REFERENCE_SETTINGS",
     "DataQualityApplication",
     "Launcher",
+    "check_function",
     "check_sql",
     "keep_between_jobs",
     "local_java_settings",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from dq_application.binder.job import check_function
+from dq_application.application import check_function
 from dq_application.errors import ApplicationError
 from dq_application.functions.signatures import Signature
 from dq_application.job.model import Function
