@@ -288,6 +288,126 @@ CREATE TABLE dq_saved_check (
     FOREIGN KEY(author_id) REFERENCES dq_user (id)
 )ENGINE=InnoDB CHARSET=utf8mb4;
 
+CREATE TABLE dq_griffin_run_trace (
+    id INTEGER NOT NULL,
+    session_id INTEGER,
+    app_id VARCHAR(255),
+    livy_state VARCHAR(32),
+    sealed_sample TEXT(16777216),
+    PRIMARY KEY (id)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE TABLE dq_griffin_stream (
+    id INTEGER NOT NULL,
+    user_id INTEGER NOT NULL,
+    name VARCHAR(128) NOT NULL,
+    is_wanted BOOL NOT NULL,
+    revision INTEGER NOT NULL,
+    server_id VARCHAR(16),
+    home_id VARCHAR(16),
+    heard_at BIGINT,
+    started_at BIGINT,
+    due_at BIGINT NOT NULL,
+    failures INTEGER NOT NULL,
+    error TEXT(16777216),
+    sealed_order TEXT(16777216),
+    PRIMARY KEY (id)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE TABLE dq_measure (
+    id INTEGER NOT NULL AUTO_INCREMENT,
+    name VARCHAR(128) NOT NULL,
+    live_name VARCHAR(32),
+    user_id INTEGER NOT NULL,
+    author_id INTEGER NOT NULL,
+    document TEXT(16777216) NOT NULL,
+    created_at BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    PRIMARY KEY (id),
+    UNIQUE (live_name),
+    FOREIGN KEY(user_id) REFERENCES dq_user (id),
+    FOREIGN KEY(author_id) REFERENCES dq_user (id)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE INDEX dq_measure_by_user ON dq_measure (user_id);
+
+CREATE TABLE dq_measure_job (
+    id INTEGER NOT NULL AUTO_INCREMENT,
+    name VARCHAR(128) NOT NULL,
+    live_name VARCHAR(32),
+    user_id INTEGER NOT NULL,
+    measure_id INTEGER NOT NULL,
+    is_streaming BOOL NOT NULL,
+    settings TEXT(16777216) NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (id),
+    UNIQUE (live_name),
+    FOREIGN KEY(user_id) REFERENCES dq_user (id),
+    FOREIGN KEY(measure_id) REFERENCES dq_measure (id)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE INDEX dq_measure_job_by_measure ON dq_measure_job (measure_id);
+
+CREATE INDEX dq_measure_job_by_user ON dq_measure_job (user_id);
+
+CREATE TABLE dq_measure_instance (
+    id INTEGER NOT NULL AUTO_INCREMENT,
+    job_id INTEGER NOT NULL,
+    schedule_id INTEGER,
+    fired_at BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    tmst BIGINT NOT NULL,
+    run_id INTEGER,
+    state VARCHAR(16),
+    next_look_at BIGINT,
+    looks_left INTEGER NOT NULL,
+    message TEXT(16777216),
+    PRIMARY KEY (id),
+    FOREIGN KEY(job_id) REFERENCES dq_measure_job (id)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE INDEX dq_measure_instance_by_age ON dq_measure_instance (created_at);
+
+CREATE INDEX dq_measure_instance_by_job ON dq_measure_instance (job_id, id);
+
+CREATE INDEX dq_measure_instance_by_look ON dq_measure_instance (next_look_at);
+
+CREATE TABLE dq_metric_owner (
+    id INTEGER NOT NULL AUTO_INCREMENT,
+    name VARCHAR(128) NOT NULL,
+    name_digest VARCHAR(32) NOT NULL,
+    user_id INTEGER NOT NULL,
+    PRIMARY KEY (id),
+    UNIQUE (name_digest),
+    FOREIGN KEY(user_id) REFERENCES dq_user (id)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE INDEX dq_metric_owner_by_user ON dq_metric_owner (user_id);
+
+CREATE TABLE dq_metric (
+    name_key VARCHAR(32) NOT NULL,
+    tmst BIGINT NOT NULL,
+    measure_key VARCHAR(32) NOT NULL,
+    origin_key VARCHAR(32) NOT NULL,
+    size INTEGER NOT NULL,
+    document TEXT(16777216) NOT NULL,
+    PRIMARY KEY (name_key, tmst, measure_key)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE INDEX dq_metric_by_origin ON dq_metric (origin_key, tmst);
+
+CREATE TABLE dq_metric_origin (
+    origin_key VARCHAR(32) NOT NULL,
+    name_key VARCHAR(32) NOT NULL,
+    name VARCHAR(255) NOT NULL,
+    areas TEXT(16777216) NOT NULL,
+    caller VARCHAR(255) NOT NULL,
+    written_at BIGINT NOT NULL,
+    PRIMARY KEY (origin_key)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE INDEX dq_metric_origin_by_name ON dq_metric_origin (name_key);
+
 CREATE TABLE dq_queued_run (
     id INTEGER NOT NULL AUTO_INCREMENT,
     user_id INTEGER NOT NULL,

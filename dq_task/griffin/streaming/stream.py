@@ -135,7 +135,9 @@ class Stream:
         after_success = attach_window(draft, self._definition, self.layout, window, self._caches, self.folder)
         findings = measure(draft, self._definition)
         documents = window.documents(findings.metrics, self._definition, self._venue)
-        self._sinks.deliver(Delivery(window.end, documents, findings.records, is_streaming=True))
+        self._sinks.deliver(
+            Delivery(window.end, documents, findings.records, is_streaming=True, settled=window.settled)
+        )
         self._ledger.record(documents, findings)
         self._update_sources(window, findings)
         self._after_commit.append(after_success)

@@ -16,6 +16,8 @@ class StreamWindow:
     def __init__(self, layout: Layout, state: State, end: int) -> None:
         self.start, self.end, self._state = state.measured, end, state
         self.updatable: Collection[str] = [source.name for source in layout.sources if source.is_updatable]
+        self.settled: set[tuple[str, int]] = set()
+        """Rules and times whose earlier results stand, once `documents` has been called."""
         self._answers: dict[tuple[str, int], tuple[int, int] | None] = {}
 
     def span(self, source: Source) -> tuple[int, int]:
@@ -43,6 +45,9 @@ class StreamWindow:
                 now.setdefault(metrics.tmst, {}).setdefault(metrics.owner, {}).update(document["value"])
         whole = {tmst: before.get(tmst, {}) | given for tmst, given in now.items()}
         changed = {tmst: given for tmst, given in whole.items() if given != before.get(tmst)}
+        self.settled = {
+            (f"the rule {owner}", tmst) for tmst, given in before.items() for owner in given.keys() - now.get(tmst, {})
+        }
         before |= changed
         merged = (Metrics(owner, tmst, values) for tmst, given in changed.items() for owner, values in given.items())
         return documents_of(definition.name, merged, venue.env, venue.id)

@@ -41,6 +41,30 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger, nullable=False),
     )
     _create(
+        "dq_griffin_run_trace",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("session_id", sa.Integer),
+        sa.Column("app_id", sa.String(255)),
+        sa.Column("livy_state", sa.String(32)),
+        sa.Column("sealed_sample", LONG_TEXT),
+    )
+    _create(
+        "dq_griffin_stream",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("user_id", sa.Integer, nullable=False),
+        sa.Column("name", sa.String(128), nullable=False),
+        sa.Column("is_wanted", sa.Boolean, nullable=False),
+        sa.Column("revision", sa.Integer, nullable=False),
+        sa.Column("server_id", sa.String(16)),
+        sa.Column("home_id", sa.String(16)),
+        sa.Column("heard_at", sa.BigInteger),
+        sa.Column("started_at", sa.BigInteger),
+        sa.Column("due_at", sa.BigInteger, nullable=False),
+        sa.Column("failures", sa.Integer, nullable=False),
+        sa.Column("error", LONG_TEXT),
+        sa.Column("sealed_order", LONG_TEXT),
+    )
+    _create(
         "dq_key_check",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("sample", LONG_TEXT, nullable=False),
@@ -51,6 +75,27 @@ def upgrade() -> None:
         sa.Column("subject", sa.String(32), nullable=False),
         sa.Column("made_at", sa.BigInteger, nullable=False),
         sa.Index("dq_login_attempt_by_subject", "subject", "made_at"),
+    )
+    _create(
+        "dq_metric",
+        sa.Column("name_key", sa.String(32), nullable=False),
+        sa.Column("tmst", sa.BigInteger, nullable=False, autoincrement=False),
+        sa.Column("measure_key", sa.String(32), nullable=False),
+        sa.Column("origin_key", sa.String(32), nullable=False),
+        sa.Column("size", sa.Integer, nullable=False),
+        sa.Column("document", LONG_TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("name_key", "tmst", "measure_key"),
+        sa.Index("dq_metric_by_origin", "origin_key", "tmst"),
+    )
+    _create(
+        "dq_metric_origin",
+        sa.Column("origin_key", sa.String(32), primary_key=True),
+        sa.Column("name_key", sa.String(32), nullable=False),
+        sa.Column("name", sa.String(255), nullable=False),
+        sa.Column("areas", LONG_TEXT, nullable=False),
+        sa.Column("caller", sa.String(255), nullable=False),
+        sa.Column("written_at", sa.BigInteger, nullable=False),
+        sa.Index("dq_metric_origin_by_name", "name_key"),
     )
     _create(
         "dq_notice",
@@ -185,6 +230,26 @@ def upgrade() -> None:
         sa.Index("dq_grant_by_user", "user_id"),
     )
     _create(
+        "dq_measure",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("name", sa.String(128), nullable=False),
+        sa.Column("live_name", sa.String(32), unique=True),
+        sa.Column("user_id", sa.Integer, sa.ForeignKey("dq_user.id"), nullable=False),
+        sa.Column("author_id", sa.Integer, sa.ForeignKey("dq_user.id"), nullable=False),
+        sa.Column("document", LONG_TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("changed_at", sa.BigInteger, nullable=False),
+        sa.Index("dq_measure_by_user", "user_id"),
+    )
+    _create(
+        "dq_metric_owner",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("name", sa.String(128), nullable=False),
+        sa.Column("name_digest", sa.String(32), nullable=False, unique=True),
+        sa.Column("user_id", sa.Integer, sa.ForeignKey("dq_user.id"), nullable=False),
+        sa.Index("dq_metric_owner_by_user", "user_id"),
+    )
+    _create(
         "dq_project",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("name", sa.String(128), nullable=False, unique=True),
@@ -256,6 +321,19 @@ def upgrade() -> None:
         sa.Index("dq_firing_followed", "is_followed"),
     )
     _create(
+        "dq_measure_job",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("name", sa.String(128), nullable=False),
+        sa.Column("live_name", sa.String(32), unique=True),
+        sa.Column("user_id", sa.Integer, sa.ForeignKey("dq_user.id"), nullable=False),
+        sa.Column("measure_id", sa.Integer, sa.ForeignKey("dq_measure.id"), nullable=False),
+        sa.Column("is_streaming", sa.Boolean, nullable=False),
+        sa.Column("settings", LONG_TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Index("dq_measure_job_by_measure", "measure_id"),
+        sa.Index("dq_measure_job_by_user", "user_id"),
+    )
+    _create(
         "dq_workflow",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("project_id", sa.Integer, sa.ForeignKey("dq_project.id"), nullable=False),
@@ -266,6 +344,23 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger, nullable=False),
         sa.Column("updated_at", sa.BigInteger, nullable=False),
         sa.UniqueConstraint("project_id", "name", name="dq_workflow_by_name"),
+    )
+    _create(
+        "dq_measure_instance",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("job_id", sa.Integer, sa.ForeignKey("dq_measure_job.id"), nullable=False),
+        sa.Column("schedule_id", sa.Integer),
+        sa.Column("fired_at", sa.BigInteger, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+        sa.Column("tmst", sa.BigInteger, nullable=False),
+        sa.Column("run_id", sa.Integer),
+        sa.Column("state", sa.String(16)),
+        sa.Column("next_look_at", sa.BigInteger),
+        sa.Column("looks_left", sa.Integer, nullable=False),
+        sa.Column("message", LONG_TEXT),
+        sa.Index("dq_measure_instance_by_age", "created_at"),
+        sa.Index("dq_measure_instance_by_job", "job_id", "id"),
+        sa.Index("dq_measure_instance_by_look", "next_look_at"),
     )
     _create(
         "dq_workflow_node",
