@@ -103,7 +103,7 @@ class MySqlDialect(DatabaseDialect):
         self.is_mariadb = "mariadb" in version.lower()
         self.version = tuple(map(int, re.findall(r"[0-9]+", version)[:3]))
         name, unit = ("max_statement_time", "s") if self.is_mariadb else ("max_execution_time", "ms")
-        self.timeout_variable = TimeoutVariable.like_mysqls(name, unit)
+        self.timeout_variable = TimeoutVariable(f"SELECT @@{name}", f"{name} = {{}}", unit)
 
     def session(self, read_only: bool) -> list[str]:
         offset, zone = self.text(self.utc_offset), self.text(str(self.zone))

@@ -3,8 +3,9 @@
 import locale
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from typing import TYPE_CHECKING
 
 from dq_application.job.model import (
@@ -84,6 +85,7 @@ def compile_into(
     store, now = config.store_address, datetime.now(config.timezone)
     writers: list[Writer] = []
     positions = []
+    facts_query = cache(facts_sql)
 
     def add(writer: Writer) -> int:
         writers.append(writer)
@@ -104,7 +106,7 @@ def compile_into(
         if alone and check.series and statistic.actual and not check.as_share:  # the job has only the count
             sql = history_sql(check.rule_id, check.series, statistic.actual, file.time, now)
             history = add(TableWriter(store, HISTORY_TABLE, sql, name=check.name))
-        facts = report(facts_sql(statistic))
+        facts = report(facts_query(replace(statistic, actual=None, bad_rows="")))
         if path:
             rows = add(error_row_writer(selections, config, statistic.bad_rows, path, error_rows))
         counterpart = report(facts_sql(statistic.counterpart)) if statistic.counterpart else None

@@ -86,7 +86,11 @@ def _measured(selections: Selections) -> Statistic:
 
 
 def _row_count(selections: Selections, table: Table) -> Value:
-    return Value(selections.views.define("total_count", selections.select(table, count().as_("total"))), "total")
+    # A filter may name the check's own tables.
+    known, key = selections.views.row_counts, (table, selections.check.table, selections.check.target)
+    if key not in known:
+        known[key] = selections.views.define("total_count", selections.select(table, count().as_("total")))
+    return Value(known[key], "total")
 
 
 def _query_value(selections: Selections, query: measures.Query, table: Table, name: str) -> Value:

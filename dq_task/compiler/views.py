@@ -35,6 +35,8 @@ class Views:
     def __init__(self) -> None:
         self.readers: list[Reader] = []
         self.transformers: list[Transformer] = []
+        self.row_counts: dict[object, str] = {}
+        """Most checks of a table want this same view."""
         self._names: dict[Reader | Transformer | str, str] = {}
         self._taken: set[str] = set()
 

@@ -5,7 +5,7 @@
 
 from sqlglot import exp
 
-from dq_task.rules.trees import all_of, any_of, call, case, cast, is_in, literal, matches
+from dq_task.rules.trees import all_of, any_of, call, case, cast, compare, is_in, literal, matches
 
 
 def has_type(value: exp.Expr, *types: str) -> exp.Expr:
@@ -13,7 +13,7 @@ def has_type(value: exp.Expr, *types: str) -> exp.Expr:
 
 
 def is_text(value: exp.Expr) -> exp.Expr:
-    return call("typeof", value).eq(literal("string"))
+    return compare(call("typeof", value), "=", literal("string"))
 
 
 def is_temporal(value: exp.Expr) -> exp.Expr:

@@ -32,24 +32,24 @@ def literal(value: str | int | Decimal) -> exp.Expr:
 
 def call(function: str, *arguments: exp.Expr) -> exp.Expr:
     """SQLGlot's own function nodes get renamed or wrapped when they are printed."""
-    return exp.Anonymous(this=function, expressions=[argument.copy() for argument in arguments])
+    return exp.Anonymous(this=function, expressions=[_free(argument) for argument in arguments])
 
 
 def cast(value: exp.Expr, spark_type: str) -> exp.Expr:
-    return exp.Cast(this=value.copy(), to=exp.Var(this=spark_type))
+    return exp.Cast(this=_free(value), to=exp.Var(this=spark_type))
 
 
 def compare(left: exp.Expr, operator: str, right: exp.Expr) -> exp.Expr:
-    return COMPARISONS[operator](this=left.copy(), expression=right.copy())
+    return COMPARISONS[operator](this=_free(left), expression=_free(right))
 
 
 def same(left: exp.Expr, right: exp.Expr) -> exp.Expr:
     """Equal, or both NULL."""
-    return exp.NullSafeEQ(this=left.copy(), expression=right.copy())
+    return exp.NullSafeEQ(this=_free(left), expression=_free(right))
 
 
 def is_null(value: exp.Expr) -> exp.Expr:
-    return exp.Is(this=value.copy(), expression=exp.Null())
+    return exp.Is(this=_free(value), expression=exp.Null())
 
 
 def negate(condition: exp.Expr) -> exp.Expr:
@@ -57,11 +57,11 @@ def negate(condition: exp.Expr) -> exp.Expr:
 
 
 def is_in(value: exp.Expr, *choices: exp.Expr) -> exp.Expr:
-    return exp.In(this=value.copy(), expressions=list(choices))
+    return exp.In(this=_free(value), expressions=list(choices))
 
 
 def matches(value: exp.Expr, pattern: str) -> exp.Expr:
-    return exp.RegexpLike(this=value.copy(), expression=literal(pattern))
+    return exp.RegexpLike(this=_free(value), expression=literal(pattern))
 
 
 def all_of(*conditions: exp.Expr) -> exp.Expr:
@@ -78,3 +78,8 @@ def case(*branches: tuple[exp.Expr, exp.Expr], otherwise: exp.Expr) -> exp.Expr:
 
 def count(value: exp.Expr | None = None) -> exp.Expr:
     return call("COUNT", exp.Star() if value is None else value)
+
+
+def _free(node: exp.Expr) -> exp.Expr:
+    """A node can stand in only one tree. Most are new, and copying them at each level would take most of the time."""
+    return node.copy() if node.parent else node

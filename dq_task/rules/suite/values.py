@@ -22,7 +22,7 @@ from dq_task.rules.rule import (
     Rule,
     value_of,
 )
-from dq_task.rules.trees import all_of, any_of, call, case, cast, column, count, literal
+from dq_task.rules.trees import all_of, any_of, call, case, cast, column, compare, count, literal
 from dq_task.text import Phrase
 
 _SURE_DIGITS = 12
@@ -56,7 +56,7 @@ class ColumnValue(ColumnRule):
         return case((is_never_a_number, cast(exp.Null(), "INT")), otherwise=as_number(value))
 
     def count_unreadable(self) -> exp.Expr:
-        return count(column(self.column)) - count(self.number())
+        return exp.Sub(this=count(column(self.column)), expression=count(self.number()))
 
 
 class NumericAggregate(ColumnValue):
@@ -70,7 +70,7 @@ class NumericAggregate(ColumnValue):
         """Kinds of column, each with the value as a decimal."""
         value = column(self.column)
         exact = as_exact_number(value)
-        is_all_exact = all_of(is_text(call("MAX", value)), count(exact).eq(count(value)))
+        is_all_exact = all_of(is_text(call("MAX", value)), compare(count(exact), "=", count(value)))
         return [(is_all_exact, call(self.name.upper(), exact))]
 
 

@@ -117,9 +117,19 @@ def test_profiling(each_griffin):
 
     found = {name: statistics for metric in document["metrics"] for name, statistics in metric.items()}
     assert found["n"] == {
-        **{"data_type": "bigint", "total": "5", "null_count": "1", "approx_distinct_count": "4"},
-        **{"min_col_len": "1", "max_col_len": "2", "avg_col_len": "1.25", "min": "1", "max": "10"},
-        **{"avg": "4.0", "std_dev": "4.08", "variance": "16.67", "kurtosis": "-0.77"},
+        "data_type": "bigint",
+        "total": "5",
+        "null_count": "1",
+        "approx_distinct_count": "4",
+        "min_col_len": "1",
+        "max_col_len": "2",
+        "avg_col_len": "1.25",
+        "min": "1",
+        "max": "10",
+        "avg": "4.0",
+        "std_dev": "4.08",
+        "variance": "16.67",
+        "kurtosis": "-0.77",
     }
     assert [found["price"][key] for key in ("data_type", "min", "avg")] == ["decimal(5,2)", "0.01", "0.01"]
     assert [found["same"][key] for key in ("max", "avg", "std_dev", "kurtosis")] == ["1.0E7", "1.0E7", "0.0", "0"]
