@@ -11,7 +11,7 @@ from dq_task.areas import Area, spelled
 from dq_task.caller import caller
 from dq_task.results import CheckResult, Outcome, RunKind, RunResult, exact_json
 from dq_task.store import tables, upstream
-from dq_task.store.rows import insert_all, insert_one, microseconds, naive
+from dq_task.store.rows import insert_all, insert_each, microseconds, naive
 from dq_task.text import digest
 from dq_task.verdict.omissions import data_lag
 
@@ -20,7 +20,7 @@ def write_run(connection: Connection, run: RunResult) -> None:
     now = datetime.now(run.time.tzinfo)
     run_row = _run_row(run, now)
     insert_all(connection, tables.runs, [run_row])
-    required = _required_history_columns(connection)
+    result_ids, history_ids = _insert_upstream_rows(connection, run, naive(now))
     rows = [
         {
             "run_id": run.id,
@@ -30,9 +30,10 @@ def write_run(connection: Connection, run: RunResult) -> None:
             "check_key": result.check.key(run.name),
             "is_seed": run.kind is RunKind.SEED,
             "recency": recency(run_row["sequence_number"], number),
+            "result_id": result_ids.get(number),
+            "history_id": history_ids.get(number),
         }
         | _result_row(result)
-        | _insert_upstream_rows(connection, run, result, naive(now), required)
         for number, result in enumerate(run.checks, 1)
     ]
     insert_all(connection, tables.results, [row | {"strand_key": strand_key(row)} for row in rows])
@@ -101,18 +102,19 @@ def _result_row(result: CheckResult) -> dict[str, Any]:
     }
 
 
-def _insert_upstream_rows(
-    connection: Connection, run: RunResult, result: CheckResult, now: datetime, required: dict[str, int]
-) -> dict[str, int | None]:
-    """Like DolphinScheduler, we leave neither row for a check that could not run."""
-    ids: dict[str, int | None] = {"result_id": None, "history_id": None}
-    if result.outcome is not Outcome.ERROR:
-        ids["result_id"] = insert_one(connection, tables.upstream_results, upstream.result_row(result, run.ids, now))
-        if result.check.series and result.actual is not None:
-            row = upstream.history_row(result, result.check.series, run.ids, naive(run.time), now)
-            row |= {column: value for column, value in required.items() if row[column] is None}
-            ids["history_id"] = insert_one(connection, tables.upstream_history, row)
-    return ids
+def _insert_upstream_rows(connection: Connection, run: RunResult, now: datetime) -> list[dict[int, int | None]]:
+    """The ids in each table, by check number. Like DolphinScheduler, we leave no row for a check that could not run."""
+    required, results, history = _required_history_columns(connection), {}, {}
+    for number, result in enumerate(run.checks, 1):
+        if result.outcome is not Outcome.ERROR:
+            results[number] = upstream.result_row(result, run.ids, now)
+            if result.check.series and result.actual is not None:
+                row = upstream.history_row(result, result.check.series, run.ids, naive(run.time), now)
+                history[number] = row | {column: value for column, value in required.items() if row[column] is None}
+    return [
+        dict(zip(rows, insert_each(connection, table, list(rows.values())), strict=True))
+        for table, rows in ((tables.upstream_results, results), (tables.upstream_history, history))
+    ]
 
 
 def _required_history_columns(connection: Connection) -> dict[str, int]:

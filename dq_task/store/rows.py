@@ -12,6 +12,14 @@ def insert_one(connection: Connection, table: Table, row: dict[str, Any]) -> int
     return key[0] if key else None
 
 
+def insert_each(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> list[int | None]:
+    """Gives their ids, in order. MySQL tells only one id for a statement."""
+    if len(rows) < 2 or not connection.dialect.insert_executemany_returning_sort_by_parameter_order:
+        return [insert_one(connection, table, row) for row in rows]
+    statement = table.insert().returning(table.c.id, sort_by_parameter_order=True)
+    return list(connection.scalars(statement, [_storable(row) for row in rows]))
+
+
 def insert_all(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
     if rows:
         connection.execute(table.insert(), [_storable(row) for row in rows])
