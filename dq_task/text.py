@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return printable(re.sub(r"[ \t]*[\r\n]\s*", " ", text.strip()))
+    return printable(re.sub(r"(?<![ \t])[ \t]*[\r\n]\s*", " ", text.strip()))
 
 
 def shorten(text: str, length: int) -> str:

@@ -12,12 +12,17 @@ import click
 from dq_application.signals import interrupt_on_signals
 from dq_application.startup import tune_process
 from dq_task.cli.commands import dq
-from dq_task.cli.streams import complain, prepare_streams
+from dq_task.cli.streams import complain, for_log, prepare_streams
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError, UnreadableError
 from dq_task.store.errors import StoreError
 
 _WRONG_INPUT, _COULD_NOT_RUN = 2, 3
+
+
+class _LogFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return for_log(super().format(record))
 
 
 def main() -> NoReturn:
@@ -27,7 +32,7 @@ def main() -> NoReturn:
     prepare_streams()
     signals = interrupt_on_signals()
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("dq: %(message)s"))
+    handler.setFormatter(_LogFormatter("dq: %(message)s"))
     logging.getLogger("dq_task").addHandler(handler)
     logging.getLogger("dq_task").setLevel(logging.INFO)
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from dq_task.cli.streams import on_terminal, show
+from dq_task.cli.streams import on_terminal, show_verbatim
 from dq_task.printing.view import Printout, View
 
 
@@ -12,6 +12,6 @@ def own_view(form: str = "text", rows: int = 0, outputs: str | None = None) -> V
 
 def show_printout(printout: Printout, view: View) -> None:
     """JSON and XML are in UTF-8, whatever the locale."""
-    show(printout.output if view.form == "text" else printout.output.encode())
+    show_verbatim(printout.output if view.form == "text" else printout.output.encode())
     if printout.aside:
-        show(printout.aside, on_stderr=True)
+        show_verbatim(printout.aside, on_stderr=True)

@@ -3,7 +3,7 @@
 from dq_task.batch_results import BackfillResult, BatchResult
 from dq_task.printing.batch_text import backfill_text, batch_text
 from dq_task.printing.run_text import run_text
-from dq_task.printing.scheduler_log import json_without_orders, output_lines
+from dq_task.printing.scheduler_log import json_without_orders, markup_without_orders, output_lines, without_orders
 from dq_task.printing.view import Printout, View
 from dq_task.results import RunResult
 
@@ -19,7 +19,7 @@ def _body(result: RunResult, view: View) -> str:
     if view.form == "junit":
         from dq_task.printing.junit import junit_report
 
-        return junit_report(result).decode()
+        return markup_without_orders(junit_report(result).decode())
     if isinstance(result, BackfillResult):
-        return backfill_text(result)
-    return batch_text(result, view) if isinstance(result, BatchResult) else run_text(result, view)
+        return without_orders(backfill_text(result))
+    return without_orders(batch_text(result, view) if isinstance(result, BatchResult) else run_text(result, view))

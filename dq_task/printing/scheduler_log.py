@@ -2,9 +2,11 @@
 
 import re
 from decimal import Decimal
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from dq_task.results import RunResult
+if TYPE_CHECKING:
+    from dq_task.results import RunResult
 
 _ORDER = re.compile(r"(?<=[$#]\{setValue)(?=\()|(?<=application)(?=_\d+_\d)")
 
@@ -16,6 +18,11 @@ def without_orders(text: str) -> str:
 def json_without_orders(text: str) -> str:
     """The same JSON value, with the character after the break written as an escape."""
     return re.sub(f"(?:{_ORDER.pattern}).", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def markup_without_orders(text: str) -> str:
+    """The same XML or HTML, likewise."""
+    return re.sub(f"(?:{_ORDER.pattern}).", lambda found: f"&#{ord(found[0])};", text)
 
 
 def output_lines(run: RunResult, prefix: str) -> str:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dq_task.config import Config
 from dq_task.error_rows import Row, first_rows, storage_of
+from dq_task.printing.scheduler_log import markup_without_orders
 from dq_task.reporting.chart import Chart, lay_out
 from dq_task.results import LABELS
 from dq_task.store.trends import Trend
@@ -36,7 +37,7 @@ def report_page(trends: Sequence[Trend], config: Config, most_rows: int) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters |= {"spell": spell, "counted": counted}
-    return environment.get_template("report.html").render(
+    page = environment.get_template("report.html").render(
         cards=[Card(trend, lay_out(trend.standing), _bad_rows(trend, config, most_rows)) for trend in ordered],
         tally=Counter(trend.latest.label for trend in ordered),
         names=list(dict.fromkeys(trend.run_name for trend in trends)),
@@ -44,6 +45,7 @@ def report_page(trends: Sequence[Trend], config: Config, most_rows: int) -> str:
         last=max(trend.latest.time for trend in trends),
         made=datetime.now(config.timezone),
     )
+    return markup_without_orders(page)
 
 
 def _bad_rows(trend: Trend, config: Config, most_rows: int) -> list[Row]:

@@ -1,12 +1,11 @@
 """`dq compile`."""
 
-import json
 from typing import Any
 
 import click
 
 from dq_task.cli.options import file_argument, input_options, time_options
-from dq_task.cli.streams import show
+from dq_task.cli.streams import show_json
 
 
 @click.command("compile")
@@ -22,5 +21,5 @@ def command(**arguments: Any) -> int:
 
     attempt = prepare(**arguments)
     attempt.make_home()
-    show(json.dumps(attempt.printable_job(), indent=2, ensure_ascii=False).encode(errors="backslashreplace"))
+    show_json(attempt.printable_job())
     return 0

@@ -33,7 +33,6 @@ def command(config: str | None, alerts: bool, timeout: timedelta | None) -> int:
     from dq_task.config import load_config
     from dq_task.doctor.examination import examine
     from dq_task.doctor.findings import exit_status
-    from dq_task.printing.scheduler_log import without_orders
 
     if timeout == timedelta(0):
         raise click.BadParameter("must be more than 0", param_hint="--timeout")
@@ -41,7 +40,7 @@ def command(config: str | None, alerts: bool, timeout: timedelta | None) -> int:
     for subject, finding in examine(load_config(config), alerts, timeout.total_seconds() if timeout else None):
         findings.append(finding)
         label = click.style(f"{finding.state.value:<4}", fg=_COLOURS[finding.state.value], bold=True)
-        show(f"{label}  {without_orders(one_line(f'{subject}: {finding.words}'))}")
+        show(f"{label}  {one_line(f'{subject}: {finding.words}')}")
     counts, status = Counter(finding.state.value for finding in findings), exit_status(findings)
     show(f"{', '.join(f'{counts[label]} {label}' for label in _COLOURS if counts[label])}. Exit status {status:d}.")
     if any(finding.is_abandoned for finding in findings):

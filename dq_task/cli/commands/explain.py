@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dq_task.cli.options import engine_option, file_argument, format_option, input_options, time_options
-from dq_task.cli.streams import show
+from dq_task.cli.streams import show, show_json_text
 
 
 @click.command("explain")
@@ -21,5 +21,8 @@ def command(engine: str, form: str, **arguments: Any) -> int:
 
     attempt = prepare(**arguments)
     explanation = Explanation(attempt, attempt.report(engine, explain=True))
-    show(explanation.to_json().encode() if form == "json" else explanation.to_text())
+    if form == "json":
+        show_json_text(explanation.to_json())
+    else:
+        show(explanation.to_text())
     return explanation.exit_status

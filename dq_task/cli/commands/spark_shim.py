@@ -46,7 +46,6 @@ def command(folder: Path, spark_home: Path | None, call: BinaryIO | None) -> int
 
 
 def _answer(shim: Path, arguments: list[str]) -> int:
-    from dq_task.printing.scheduler_log import without_orders
     from dq_task.shim.call import Call
 
-    return Call(shim, arguments, lambda line: complain(without_orders(line))).answer()
+    return Call(shim, arguments, complain).answer()

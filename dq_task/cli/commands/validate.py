@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dq_task.cli.options import engine_option, format_option, reading_options, time_options
-from dq_task.cli.streams import show
+from dq_task.cli.streams import show, show_json_text
 from dq_task.text import counted, one_line
 
 
@@ -27,7 +27,7 @@ def command(form: str, **arguments: Any) -> int:
 
     found = validate(**arguments)
     if form == "json":
-        show(exact_json(found.to_dict()).encode())
+        show_json_text(exact_json(found.to_dict()))
         return found.exit_status
     scope = f"{counted(found.checks, 'check')} in {counted(found.files, 'file')}" if found.files else "dq.yaml"
     if found.mistakes:

@@ -38,7 +38,6 @@ def command(
     exit status is 3.
     """
     from dq_task.config import load_config
-    from dq_task.printing.scheduler_log import without_orders
     from dq_task.runner.business_time import business_time, given_time, midnight_of
     from dq_task.runner.waiting import wait_for
 
@@ -57,5 +56,5 @@ def command(
         outcome = f"{result.outcome}{' (block)' * result.blocked}"
         waiver = f"; {waived.waiver.described().english}" if waived else ""
         subject = f"{result.name}, {result.scope}, {result.time}"
-        show(without_orders(one_line(f"{subject}: {outcome}: {result.message}{waiver}")))
+        show(one_line(f"{subject}: {outcome}: {result.message}{waiver}"))
     return found.exit_status
