@@ -22,6 +22,7 @@ from dq_task.text import digest, printable
 MOST_BYTES = 4_000_000
 """Of one document."""
 MOST_BYTES_READ = 32_000_000
+_DELETED_AT_ONCE = 2000
 
 Document = dict[str, Any]
 
@@ -123,6 +124,22 @@ def has_documents_at(connection: Connection, origins: Collection[Origin], times:
 
 def delete_documents(connection: Connection, origins: Collection[Origin]) -> int:
     return connection.execute(metric_documents.delete().where(_is_from(origins))).rowcount
+
+
+def count_documents_before(connection: Connection, tmst: int) -> int:
+    return connection.scalar(select(func.count()).where(_documents.tmst < tmst)) or 0
+
+
+def delete_some_documents_before(connection: Connection, tmst: int) -> int:
+    """Says how many."""
+    oldest = select(_documents.name_key, _documents.tmst).where(_documents.tmst < tmst)
+    found = connection.execute(oldest.order_by(_documents.name_key, _documents.tmst).limit(_DELETED_AT_ONCE)).all()
+    return sum(
+        connection.execute(
+            metric_documents.delete().where(_documents.name_key == key, _documents.tmst <= last)
+        ).rowcount
+        for key, last in {row.name_key: row.tmst for row in found}.items()
+    )
 
 
 def _is_from(origins: Collection[Origin]) -> ColumnElement[bool]:

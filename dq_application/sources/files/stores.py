@@ -7,7 +7,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +21,8 @@ class Entry:
     url: str
     is_folder: bool
     size: int
+    changed_at: float = field(default=0, compare=False)
+    """Seconds since 1970, or 0 for an object store's folder."""
 
     @property
     def name(self) -> str:
@@ -93,7 +95,8 @@ class LocalStore(Store):
             raise QueryError(f"{path} is a link that leads in a circle")
 
     def _entry(self, path: Path) -> Entry:
-        return Entry(str(path), path.is_dir(), (path.stat() if path.exists() else path.lstat()).st_size)
+        status = path.stat() if path.exists() else path.lstat()
+        return Entry(str(path), path.is_dir(), status.st_size, status.st_mtime)
 
 
 class RemoteStore(Store):
@@ -135,7 +138,8 @@ class RemoteStore(Store):
         return self._root + url.removeprefix(self._origin) or "/"
 
     def _entry(self, url: str, info: Mapping[str, Any]) -> Entry:
-        return Entry(url, info["type"] == "directory", info["size"] or 0)
+        changed_at = info["mtime"].timestamp() if info.get("mtime") else info.get("modificationTime", 0) / 1000
+        return Entry(url, info["type"] == "directory", info["size"] or 0, changed_at)
 
 
 def store_for(url: str, settings: Mapping[str, str]) -> Store:
