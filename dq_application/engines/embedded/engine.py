@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_NO_ROOM = "No space left on device|Disk quota exceeded|File too large"
+
 
 class EmbeddedEngine(Engine):
     name = "embedded"
@@ -118,6 +120,8 @@ class EmbeddedEngine(Engine):
             is_disk = "max_temp_directory_size" in str(error)
             raise (UnavailableError(no_room("it is full")) if is_disk else self.budget.shortage()) from None
         except duckdb.Error as error:
+            if isinstance(error, duckdb.IOException) and (cause := re.search(_NO_ROOM, str(error))):
+                raise UnavailableError(no_room(cause[0])) from None
             if csv_complaint(str(error)) and self._files.tidy(sql):
                 return self._run(sql, fetch)
             raise (self._callback and self._callback.take_fault()) or self._failure(str(error), sql) from None
