@@ -180,6 +180,7 @@ _BY_NAMES: dict[str, Function] = {
     "timestamp": times.to_timestamp,
     # Numbers
     "abs": _abs,
+    "positive": lambda context, value: context.number(value),
     "round": round_half_up,
     "bround": round_half_even,
     "floor": lambda context, value: to_whole(context, "floor", value),
