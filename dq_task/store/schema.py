@@ -23,13 +23,14 @@ def ensure_schema(connection: Connection) -> None:
     if version == tables.VERSION and present >= tables.metadata.tables.keys():
         return
     with _exclusive(connection):
-        _, version = _state(connection)
+        present, version = _state(connection)
         if version not in (None, tables.VERSION):
             migrate(connection)
         # This also brings back DolphinScheduler's two tables, which its upgrade to 3.3 drops.
         for metadata in all_metadata():
             metadata.create_all(connection)
         if version is None:
+            _add_missing_indexes(connection, present)
             connection.execute(tables.versions.insert(), {"version_num": tables.VERSION})
 
 
@@ -51,6 +52,13 @@ def migrate(connection: Connection) -> None:
         command.upgrade(config, "head")
     except CommandError:
         raise StoreError("a newer release of dq made its tables: upgrade dq here too") from None
+
+
+def _add_missing_indexes(connection: Connection, present: set[str]) -> None:
+    """MySQL commits each table and index by itself, so a run that was killed may have left a table without its own."""
+    for metadata in all_metadata():
+        for index in (index for name in present & metadata.tables.keys() for index in metadata.tables[name].indexes):
+            index.create(connection, checkfirst=True)
 
 
 def _state(connection: Connection) -> tuple[set[str], str | None]:

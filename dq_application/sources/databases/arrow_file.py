@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class ArrowFile:
@@ -35,6 +38,14 @@ def write_arrow_file(path: Path, columns: Sequence[tuple[str, str]], batches: It
             writer.write_batch(pa.record_batch(arrays, schema=schema))
 
 
+def _while_wanted(batches: Iterable[Any], parent: int) -> Iterator[Any]:
+    """Else the reader of a run that was killed would go on to fill the disk."""
+    for batch in batches:
+        if os.getppid() != parent:
+            os._exit(1)
+        yield batch
+
+
 def _main() -> None:
     import connectorx
 
@@ -43,8 +54,11 @@ def _main() -> None:
         batches = connectorx.read_sql(
             request["url"], request["sql"], return_type="arrow_stream", pre_execution_query=request["session"]
         )
-        write_arrow_file(Path(request["path"]), [tuple(column) for column in request["schema"]], batches)
+        columns = [tuple(column) for column in request["schema"]]
+        write_arrow_file(Path(request["path"]), columns, _while_wanted(batches, request["parent"]))
     except BaseException as error:  # a panic is no Exception
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            os._exit(error.errno)
         from_server = re.search(r"ERROR ([0-9]+) \(\w+\): (.*?)(?: \}\)*)?$", str(error))
         print(json.dumps([from_server[2], from_server[1]] if from_server else [str(error), "08"]), flush=True)
         os._exit(1)

@@ -19,6 +19,7 @@ from dq_application.sources.databases.connection import (
     login_failure,
     query_failure,
 )
+from dq_application.sources.databases.dead_links import after_cancel, hang_up, keep_alive
 from dq_application.sources.databases.logins import libpq_arguments, pymysql_arguments
 
 _BATCH_ROWS = 20_000
@@ -87,6 +88,7 @@ class MySqlConnection(DriverConnection):
         # The read timeout covers a server that accepts the connection and then says nothing.
         native = QuickLogin(**arguments, autocommit=True, connect_timeout=CONNECT_SECONDS, read_timeout=CONNECT_SECONDS)
         native._read_timeout = None  # type: ignore[attr-defined]
+        keep_alive(native._sock)  # type: ignore[attr-defined]
         return native
 
     @property
@@ -102,6 +104,7 @@ class MySqlConnection(DriverConnection):
         return self.native.cursor(SSCursor)
 
     def cancel(self) -> None:
+        after_cancel(lambda: hang_up(lambda: self.native._sock.fileno()))
         other = MySqlConnection(self.database, read_only=True)
         other.send(f"KILL {self.native.thread_id()}")
         other.close()
@@ -125,6 +128,7 @@ class PostgresConnection(DriverConnection):
         self.send("COMMIT")
 
     def cancel(self) -> None:
+        after_cancel(lambda: hang_up(self.native.fileno))
         self.native.cancel_safe(timeout=CONNECT_SECONDS)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from dq_application.job.database import Database
+from dq_application.sources.databases.dead_links import IDLE_SECONDS, PROBES, SECONDS_BETWEEN_PROBES
 
 _LIBPQ_PARAMETERS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "options", "target_session_attrs")
 _PYMYSQL_PARAMETERS = ("ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
@@ -40,7 +41,12 @@ def libpq_arguments(database: Database) -> dict[str, Any]:
     if "currentSchema" in parameters:
         arguments["options"] = "-c search_path=" + parameters["currentSchema"].replace(" ", r"\ ")
     login = {"host": database.host, "port": database.port, "user": database.user, "password": database.password}
-    return arguments | login | {"dbname": database.name, "client_encoding": "utf8"}
+    probing = {
+        "keepalives_idle": IDLE_SECONDS,
+        "keepalives_interval": SECONDS_BETWEEN_PROBES,
+        "keepalives_count": PROBES,
+    }
+    return arguments | login | probing | {"dbname": database.name, "client_encoding": "utf8"}
 
 
 def certificate_check(database: Database) -> bool | str:

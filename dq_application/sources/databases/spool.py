@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from urllib.parse import quote, urlencode
 from uuid import uuid4
 
 from dq_application.algebra.expressions import Column
 from dq_application.algebra.types import BIGINT, DOUBLE, TEXT
-from dq_application.sources.databases.connection import CONNECT_SECONDS, query_failure
+from dq_application.sources.databases import dead_links
+from dq_application.sources.databases.connection import CONNECT_SECONDS, LOST_CONNECTION, query_failure
 from dq_application.sources.databases.drivers import DriverConnection, MySqlConnection
 from dq_application.sources.databases.logins import libpq_arguments, pymysql_arguments
 from dq_application.sources.databases.source import Source
@@ -37,7 +40,7 @@ def spool(source: Source, sql: str, columns: Sequence[Column], most_rows: int | 
     is_mysql = source.database.kind == "mysql" and not source.dialect.is_warehouse
     if source.database.kind == "postgresql" and not is_small:
         with source.room_for_reader():
-            _through_adbc(source, sql, schema, path)
+            _unless_stuck(source, sql, lambda: _through_adbc(source, sql, schema, path))
     elif is_mysql and not is_small and (url := _connectorx_url(source)):
         with source.room_for_reader():
             _through_connectorx(source, url, sql, schema, path)
@@ -81,13 +84,32 @@ def _array(values: Sequence[object]) -> object:
         return pa.array([None if value is None else str(value) for value in values])
 
 
+def _unless_stuck(source: Source, sql: str, read: Callable[[], None]) -> None:
+    """ADBC hides its socket, so a reader that ignores a cancel can only be left behind."""
+    endings: SimpleQueue[BaseException | None] = SimpleQueue()
+    silence = query_failure(source.database, sql, "the server does not answer", LOST_CONNECTION)
+
+    def work() -> None:
+        try:
+            read()
+        except BaseException as error:
+            endings.put(error)
+        else:
+            endings.put(None)
+
+    with source.stopping_with(lambda: dead_links.after_cancel(lambda: endings.put(silence))):
+        Thread(target=work, daemon=True).start()
+        if fault := endings.get():
+            raise fault
+
+
 def _through_adbc(source: Source, sql: str, schema: Schema, path: Path) -> None:
     import pyarrow as pa
     from adbc_driver_manager import AdbcConnection, AdbcStatement, Error
     from adbc_driver_postgresql import StatementOptions, connect
     from psycopg.conninfo import make_conninfo
 
-    from dq_application.sources.databases.arrow_file import write_arrow_file
+    from dq_application.sources.databases.arrow_file import NO_ROOM, write_arrow_file
 
     login = make_conninfo(**libpq_arguments(source.database), connect_timeout=CONNECT_SECONDS)
     try:
@@ -101,6 +123,8 @@ def _through_adbc(source: Source, sql: str, schema: Schema, path: Path) -> None:
                 stream, _ = statement.execute_query()
                 write_arrow_file(path, schema, pa.RecordBatchReader._import_from_c(stream.address))
     except (Error, OSError, pa.ArrowException) as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise
         message = str(error).partition("ERROR: ")[2] or str(error)
         raise query_failure(source.database, sql, message, getattr(error, "sqlstate", None) or "") from None
 
@@ -108,7 +132,14 @@ def _through_adbc(source: Source, sql: str, schema: Schema, path: Path) -> None:
 def _through_connectorx(source: Source, url: str, sql: str, schema: Schema, path: Path) -> None:
     """In a process of its own, since it holds the GIL while it waits, and cannot be interrupted."""
     mark = f"/* dq {uuid4().hex} */"
-    request = {"url": url, "session": source.session, "sql": f"{mark} {sql}", "schema": schema, "path": str(path)}
+    request: dict[str, object] = {
+        "url": url,
+        "session": source.session,
+        "sql": f"{mark} {sql}",
+        "schema": schema,
+        "path": str(path),
+    }
+    request["parent"] = os.getpid()
     script = Path(__file__).with_name("arrow_file.py")
     # Run by name, the script would find this folder's modules before the standard library's.
     command = [
@@ -129,8 +160,11 @@ def _through_connectorx(source: Source, url: str, sql: str, schema: Schema, path
             with suppress(BrokenPipeError), reader.stdin as requests:
                 requests.write(json.dumps(request).encode())
             reader.stdin = None
-            import_module("pyarrow")  # while there is nothing else to do
+            from dq_application.sources.databases.arrow_file import NO_ROOM  # and Arrow, while there is time
+
             complaint, _ = reader.communicate()
+            if reader.returncode in NO_ROOM:
+                raise OSError(reader.returncode, os.strerror(reader.returncode))
             if reader.returncode:
                 message, code = json.loads(complaint or '["the bulk reader ended without an answer", "08"]')
                 raise query_failure(source.database, sql, message, code)
@@ -148,6 +182,10 @@ def _connectorx_url(source: Source) -> str:
     if "ssl_cert" in arguments:
         return ""
     options = {"socket": arguments["unix_socket"]} if "unix_socket" in arguments else {"prefer_socket": "false"}
+    if sys.platform == "linux":
+        options["tcp_keepalive_time_ms"] = dead_links.IDLE_SECONDS * 1000
+        options["tcp_keepalive_probe_interval_secs"] = dead_links.SECONDS_BETWEEN_PROBES
+        options["tcp_keepalive_probe_count"] = dead_links.PROBES
     options["ssl-mode"] = "required" if source.is_encrypted else "disabled"
     if arguments.get("ssl_verify_cert"):
         options["ssl-mode"] = "verify_identity" if arguments["ssl_verify_identity"] else "verify_ca"
