@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from dq_application.job.shards import is_sharded
 from dq_application.sql.parsing import SPARK
 from dq_task.check import Audience, Check, CheckFile, Comparison, FailWhen, Series, Table
+from dq_task.form_place import form_place
 from dq_task.inputs.audience import read_audience
 from dq_task.inputs.documents import Document, Location, json_value, parse_json
 from dq_task.inputs.form_fields import Expectation, FixedValue, Judgement, Source, Target, TaskParams
@@ -144,7 +145,7 @@ class _FormReader:
             blocks=judgement.failure_strategy,
             allow_empty=True,
             audience=audience,
-            identity=digest(series.unique_code, parameters),
+            identity=digest(series.unique_code, parameters, form_place(definition)),
             series=None if rule.rule_type == VALUE_COMPARISON else series,
             rule_name=f"({rule.name})",
             rule_id=rule.id,

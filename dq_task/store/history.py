@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from dq_task.check import Check, PastValue
+from dq_task.form_place import FormPlace, form_place, recorded_form_place
 from dq_task.results import Outcome
 from dq_task.store.exclusions import OCCASION, occasion_of
 from dq_task.store.memories import read_memories
@@ -23,7 +24,7 @@ def read_history(
 ) -> list[list[PastValue]]:
     """Each check's series, in the order recorded. One pass serves all, as DolphinScheduler's table has no index."""
     keys = [_series_key(check) for check in checks]
-    series: dict[tuple[str, str] | None, list[PastValue]] = {key: [] for key in keys}
+    series: dict[tuple[str, str] | None, list[tuple[FormPlace | None, PastValue]]] = {key: [] for key in keys}
     lags = {key: data_lag(check, time) for check, key in zip(checks, keys, strict=True) if key}
     if codes := {code for code, _ in lags}:
         windows = [window(check.comparison, time) for check, key in zip(checks, keys, strict=True) if key]
@@ -36,11 +37,20 @@ def read_history(
             if (key := (row.unique_code, row.statistics_name)) in series and math.isfinite(row.statistics_value):
                 detail = details.get((row.id, row.unique_code, row.data_time))
                 if not (omissions and omissions.why(_occasion(row, detail, lags[key]))):
-                    series[key].append(_past_value(row, detail, failed_tasks))
+                    place = recorded_form_place(detail.definition) if detail else None
+                    series[key].append((place, _past_value(row, detail, failed_tasks)))
     return [
-        series[key] if check.recall is None else read_memories(connection, check, time, omissions.of(check))
+        _own(check, series[key])
+        if check.recall is None
+        else read_memories(connection, check, time, omissions.of(check))
         for check, key in zip(checks, keys, strict=True)
     ]
+
+
+def _own(check: Check, values: list[tuple[FormPlace | None, PastValue]]) -> list[PastValue]:
+    """The scheduler's own runs left no word of their tables."""
+    own = form_place(check.definition)
+    return [value for place, value in values if place in (own, None)]
 
 
 def _occasion(row: Row[Any], detail: Row[Any] | None, lag: timedelta) -> Occasion:
@@ -67,7 +77,8 @@ def _history_rows(connection: Connection, codes: Collection[str], start: datetim
 def _details(connection: Connection, codes: Collection[str], start: datetime, end: datetime) -> dict[Any, Any]:
     """Matched here, not by a join: the tables' collations may differ. An id alone may have been used again."""
     ours = results.c
-    query = select(*OCCASION, ours.history_id, ours.actual, ours.outcome, ours.parameters).join_from(results, runs)
+    query = select(*OCCASION, ours.history_id, ours.actual, ours.outcome, ours.parameters, ours.definition)
+    query = query.join_from(results, runs)
     query = query.where(ours.unique_code.in_(codes), ours.business_time >= start, ours.business_time < end)
     return {(row.history_id, row.unique_code, row.business_time): row for row in connection.execute(query)}
 

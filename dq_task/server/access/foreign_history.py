@@ -8,11 +8,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import batched
 from typing import Any
 
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Column, Connection, func, select
 
 from dq_application.job.database import Database
 from dq_task.areas import Area, areas_in
 from dq_task.check import Check
+from dq_task.form_place import FormPlace, form_place, recorded_form_place
 from dq_task.inputs.form_fields import Expectation, FixedValue, Judgement, Source, Target
 from dq_task.rules.form_rules import FORM_RULES
 from dq_task.runner.preparation import Attempt
@@ -22,6 +23,8 @@ from dq_task.server.refusals import ForbiddenError, OutOfReachError
 from dq_task.store.store import Store
 from dq_task.store.tables import results, upstream_history
 from dq_task.store.timed_store import TimedStore
+
+type _Source = tuple[FormPlace, frozenset[Area]]
 
 _KEYS_A_QUERY = 500
 _IN_EVERY_FORM = {key for part in (Source, Judgement, Expectation, FixedValue) for key in part.model_fields}
@@ -55,20 +58,26 @@ def _foreign(connection: Connection, who: Principal, attempt: Attempt) -> Iterat
     by_code = _recorded(connection, results.c.unique_code, {each.series.unique_code for each in checks if each.series})
     for check in checks:
         code = check.series.unique_code if check.series else ""
-        others = [areas for areas in by_code.get(code, ()) if not who.may_read(*areas)]
+        known, own = by_code.get(code, []), form_place(check.definition)
+        same = [areas for place, areas in known if place == own]
+        others = [areas for areas in same if not who.may_read(*areas)]
         if others and not check.rule_id:
             # A suite's series is the same with `expected: target_rows`, and holds nothing of that target.
             others = [areas for areas in others if not reach_of_check(check, attempt.config) <= areas]
-        is_of_unknown_data = code and code not in by_code and _may_pose(check) and _has_history(connection, code)
-        if others or is_of_unknown_data or not all(who.may_read(*areas) for areas in by_key.get(check.key(name), ())):
+        is_of_unknown_data = (
+            code and not same and (known or _may_pose(check)) and _has_unexplained_history(connection, code)
+        )
+        is_key_foreign = not all(who.may_read(*areas) for _, areas in by_key.get(check.key(name), ()))
+        if others or is_of_unknown_data or is_key_foreign:
             yield check
 
 
-def _recorded(connection: Connection, column: Column[Any], keys: Collection[str]) -> dict[str, list[frozenset[Area]]]:
-    found: dict[str, list[frozenset[Area]]] = {}
+def _recorded(connection: Connection, column: Column[Any], keys: Collection[str]) -> dict[str, list[_Source]]:
+    found: dict[str, list[_Source]] = {}
+    query = select(column, results.c.definition, results.c.areas).distinct()
     for some in batched(keys, _KEYS_A_QUERY, strict=False):
-        for key, areas in connection.execute(select(column, results.c.areas).where(column.in_(some)).distinct()):
-            found.setdefault(key, []).append(areas_in(areas))
+        for key, definition, areas in connection.execute(query.where(column.in_(some))):
+            found.setdefault(key, []).append((recorded_form_place(definition), areas_in(areas)))
     return found
 
 
@@ -91,9 +100,8 @@ def _may_pose(check: Check) -> bool:
     return False
 
 
-def _has_history(connection: Connection, code: str) -> bool:
+def _has_unexplained_history(connection: Connection, code: str) -> bool:
     """The scheduler's own runs left no word of what they read."""
-    return (
-        connection.scalar(select(upstream_history.c.id).where(upstream_history.c.unique_code == code).limit(1))
-        is not None
-    )
+    values = connection.scalar(select(func.count()).where(upstream_history.c.unique_code == code))
+    ours = connection.scalar(select(func.count(results.c.history_id)).where(results.c.unique_code == code))
+    return (values or 0) > (ours or 0)

@@ -112,7 +112,6 @@ def test_nor_that_which_the_scheduler_recorded(dq, seller):
     theirs = counting(src_database="guarded_finance", src_filter="id > 0")
     posing = counting(src_database="", begin_time="guarded_finance", src_filter="id > 0")
     (result,) = dq_task.run(theirs, config=dq.folder / "dq.yaml").checks
-    assert run(seller, posing).status_code == 403
 
     with closing(sqlite3.connect(dq.folder / ".dq/store.db", isolation_level=None)) as store:
         store.execute(
@@ -120,6 +119,21 @@ def test_nor_that_which_the_scheduler_recorded(dq, seller):
         )
     assert run(seller, posing).status_code == 403
     assert actual(run(seller, counting(begin_time="left over"))) == 2
+
+
+@pytest.mark.parametrize("leftovers", [{}, {"logic_operator": "="}])
+def test_a_form_with_the_code_of_another_neither_spoils_it_nor_locks_it(dq, seller, leftovers):
+    shared = {"src_filter": f"id > -{len(leftovers) + 1}", "expected": "daily"} | leftovers
+    theirs = counting(src_database="guarded_finance", **shared)
+    posing = counting(src_database="", begin_time="guarded_finance", **shared)
+    accountant = dq.user(("my", "guarded_finance"))
+
+    answers = [run(*each) for each in [(seller, posing), (accountant, theirs)] * 2]
+
+    assert [each.json()["checks"][0]["expected"] for each in answers] == [None, None, 2, 3]
+    with closing(sqlite3.connect(dq.folder / ".dq/store.db")) as store:
+        last = "SELECT unique_code, check_key FROM dq_result ORDER BY recency DESC LIMIT 4"
+        assert [len(set(each)) for each in zip(*store.execute(last), strict=True)] == [1, 2]
 
 
 def test_each_result_has_its_own_areas_with_no_server(dq):
