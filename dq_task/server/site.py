@@ -24,7 +24,11 @@ class Site:
         self.vault.check_against(self.store)
 
     def transact[T](self, step: Callable[[Connection], T]) -> T:
-        return self.store.transact(step)
+        def with_vault(connection: Connection) -> T:
+            connection.info[Vault] = self.vault
+            return step(connection)
+
+        return self.store.transact(with_vault)
 
     def file_config(self) -> Config:
         """dq.yaml as it is now, without what users have added."""

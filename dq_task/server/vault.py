@@ -74,6 +74,12 @@ class Vault:
         return count
 
 
+def vault_of(connection: Connection) -> Vault:
+    """Within one of a site's transactions."""
+    vault: Vault = connection.info[Vault]
+    return vault
+
+
 def _kept_keys(file: Path) -> str:
     try:
         if not file.exists():

@@ -15,6 +15,7 @@ from dq_task.server.running import queue
 from dq_task.server.running.assigning import refuse_file
 from dq_task.server.running.orders import Order
 from dq_task.server.running.states import ALL_RUNS, RUN, WITH_ANSWERS, Answer, LogLine, Run, RunState
+from dq_task.server.schedules.firings import follow_retry
 from dq_task.server.values import Page, Paging, moment
 from dq_task.server.vault import Vault
 from dq_task.store.server_tables.running import queued_runs
@@ -99,6 +100,7 @@ def retry(connection: Connection, who: Principal, id: int) -> int:
     row = _own(connection, who, id, select(*(_c[name] for name in _PASSED_TO_A_RETRY)))
     new_id = queue.add(connection, row._asdict())
     queue.change(connection, id, run.state, {"retried_as": new_id, "sealed_order": None})
+    follow_retry(connection, run.origin, id, new_id)
     audit(connection, who, "run.retry", f"{id} ({run.name}) as {new_id}")
     return new_id
 

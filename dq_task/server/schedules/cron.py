@@ -36,6 +36,8 @@ class Cron:
         fields = _NICKNAMES.get(text.strip().lower(), text).upper().split()
         self._years, self._relative_day = [], None
         try:
+            if re.search(r"\d{10}", text):
+                raise ValueError("a number in it is too large")
             if len(fields) == 5 and "?" not in fields:
                 self._expression = " ".join(["0", *fields])
             else:

@@ -16,6 +16,7 @@ from dq_task.server.schedules.ledger import Ledger, Timed, TimedChange, TimedFor
 from dq_task.server.schedules.timetables import local
 from dq_task.server.site import Site
 from dq_task.server.values import Id, Page, Paging
+from dq_task.server.vault import Vault
 from dq_task.store.server_tables.schedules import deadlines
 from dq_task.text import Phrase
 
@@ -45,7 +46,7 @@ class DeadlineForm(TimedForm):
             raise ValueError("give either saved_id or suite")
         return self
 
-    def own_columns(self) -> dict[str, Any]:
+    def own_columns(self, vault: Vault) -> dict[str, Any]:
         return {"saved_id": self.saved_id, "suite": self.suite, "look_back_seconds": int(read_seconds(self.look_back))}
 
 

@@ -19,6 +19,7 @@ from dq_task.server.schedules.ledger import Ledger, Timed, TimedChange, TimedFor
 from dq_task.server.schedules.timetables import Timetable
 from dq_task.server.site import Site
 from dq_task.server.values import LARGEST_ID, Page, Paging
+from dq_task.server.vault import Vault, vault_of
 from dq_task.store.server_tables.schedules import firings, schedules
 from dq_task.text import Phrase
 
@@ -36,8 +37,8 @@ class ScheduleForm(TimedForm):
     target_id: Annotated[int, Field(ge=0, lt=2**63, description="Of the saved check or suite")]
     parameters: Parameters = {}
 
-    def own_columns(self) -> dict[str, Any]:
-        return {"kind": self.kind, "target_id": self.target_id, "parameters": json.dumps(self.parameters)}
+    def own_columns(self, vault: Vault) -> dict[str, Any]:
+        return {"kind": self.kind, "target_id": self.target_id, "parameters": vault.seal(json.dumps(self.parameters))}
 
 
 class ScheduleChange(TimedChange):
@@ -148,7 +149,7 @@ def schedule_of(connection: Connection, row: Row[Any]) -> Schedule:
         **timed_fields(row),
         kind=row.kind,
         target_id=row.target_id,
-        parameters=json.loads(row.parameters),
+        parameters=json.loads(vault_of(connection).unseal(row.parameters)),
         last_firing=latest(),
         last_trouble=latest(firings.c.outcome != "started"),
     )

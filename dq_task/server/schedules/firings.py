@@ -14,6 +14,8 @@ from dq_task.store.rows import insert_one
 from dq_task.store.server_tables.schedules import firings
 from dq_task.text import Phrase
 
+ORIGIN = "schedule:"
+"""Of a run, before its schedule's id."""
 MOST_KEPT = 1000
 """For one schedule."""
 
@@ -57,6 +59,14 @@ def record_no_start(connection: Connection, schedule_id: int, time: datetime, re
     """Likewise."""
     words = {"reason": reason.english, "reason_in_chinese": reason.chinese}
     connection.execute(_change(schedule_id, time).values(outcome="not_started", **words))
+
+
+def follow_retry(connection: Connection, origin: str, run_id: int, retry_id: int) -> None:
+    """If the run was a schedule's, its retry takes its place."""
+    if origin.startswith(ORIGIN):
+        own = firings.c.schedule_id == int(origin.removeprefix(ORIGIN)), firings.c.started_id == run_id
+        anew = {"started_id": retry_id, "outcome": "started", "reason": None, "is_followed": True}
+        connection.execute(firings.update().where(*own).values(anew))
 
 
 def has_fired(connection: Connection, schedule_id: int, time: datetime) -> bool:

@@ -20,6 +20,7 @@ from dq_task.server.rows import no_such
 from dq_task.server.schedules.timetables import CronText, Timetable, TimetableForm, ZoneName, local
 from dq_task.server.site import Site
 from dq_task.server.values import Form, Name, moment, stamp
+from dq_task.server.vault import Vault, vault_of
 from dq_task.store.rows import insert_one, microseconds
 from dq_task.store.server_tables.accounts import users
 from dq_task.text import Phrase
@@ -33,7 +34,7 @@ class TimedForm(TimetableForm):
     alert_group: Name | None = Field(default=None, description="By default the group for errors")
 
     @abstractmethod
-    def own_columns(self) -> dict[str, Any]: ...
+    def own_columns(self, vault: Vault) -> dict[str, Any]: ...
 
 
 class TimedChange(Form):
@@ -95,7 +96,7 @@ class Ledger:
             raise TooManyError(
                 f"a user may have {MOST_FOR_A_USER} {english}s", f"每个用户最多有 {MOST_FOR_A_USER} 个{chinese}"
             )
-        values = _columns(form, config)
+        values = _columns(connection, form, config)
         id = insert_one(
             connection, self.table, values | {"user_id": who.id, "revision": 0, "created_at": values["changed_at"]}
         )
@@ -105,7 +106,7 @@ class Ledger:
 
     def change(self, connection: Connection, who: Principal, config: Config, row: Row[Any], form: TimedForm) -> None:
         """`row` is held. Firings that are overdue stay so, unless the times change."""
-        values = _columns(form, config, row.alert_group)
+        values = _columns(connection, form, config, row.alert_group)
         if all(values[key] == getattr(row, key) for key in ("cron", "time_zone", "starts_at", "ends_at", "is_enabled")):
             del values["next_at"]
         connection.execute(self.table.update().where(self.table.c.id == row.id).values(values))
@@ -150,13 +151,13 @@ def refuse_if_idle(timed: Timed) -> None:
         raise InputError(f"cron '{timed.cron}' would never fire between now, or starts_at, and ends_at")
 
 
-def _columns(form: TimedForm, config: Config, old_group: str | None = None) -> dict[str, Any]:
+def _columns(connection: Connection, form: TimedForm, config: Config, old_group: str | None = None) -> dict[str, Any]:
     timetable, now = Timetable.of_form(form, config.timezone), datetime.now(UTC)
     if form.alert_group and form.alert_group not in (old_group, *config.alert_groups):
         raise InputError(f"{form.alert_group} is not an alert group.{nearest(form.alert_group, config.alert_groups)}")
     return (
         form.model_dump(include={"name", "is_enabled", "alert_group"})
-        | form.own_columns()
+        | form.own_columns(vault_of(connection))
         | {
             "cron": " ".join(form.cron.split()),
             "time_zone": str(timetable.zone),

@@ -16,7 +16,7 @@ from dq_task.server.running.orders import Order, RunOptions
 from dq_task.server.running.runs import Runs
 from dq_task.server.schedules.deadlines import DEADLINES
 from dq_task.server.schedules.definitions import SCHEDULES, Kind, Schedule, schedule_of
-from dq_task.server.schedules.firings import FiringOutcome, has_fired, record_firing, trouble_notice
+from dq_task.server.schedules.firings import ORIGIN, FiringOutcome, has_fired, record_firing, trouble_notice
 from dq_task.server.schedules.lateness import judge
 from dq_task.server.schedules.notices import post, send_notices
 from dq_task.server.schedules.outcomes import follow_runs
@@ -116,5 +116,5 @@ class Scheduler:
 
     def _start_saved(self, connection: Connection, owner: Principal, schedule: Schedule, time: datetime) -> int:
         options = RunOptions(time=time.isoformat(), p=[f"{name}={each}" for name, each in schedule.parameters.items()])
-        order = Order(saved_id=schedule.target_id, options=options, origin=f"schedule:{schedule.id}")
+        order = Order(saved_id=schedule.target_id, options=options, origin=f"{ORIGIN}{schedule.id}")
         return self._runs.enqueue(connection, owner, order)

@@ -11,6 +11,7 @@ from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.site import Site
 from dq_task.server.values import Id
+from dq_task.server.vault import Vault
 from dq_task.server.workflows.codes import CodedError, Status
 from dq_task.server.workflows.fields import AS_JSON, Fields
 from dq_task.server.workflows.graph import MOST_NODES, Graph, Nodes, Relation, Settings
@@ -32,8 +33,8 @@ class WorkflowForm(Settings):
     def graph(self) -> Graph:
         return Graph.of(self.task_definition_json, self.task_relation_json)
 
-    def row(self) -> dict[str, object]:
-        settings = self.model_dump_json(include=set(Settings.model_fields))
+    def row(self, vault: Vault) -> dict[str, object]:
+        settings = vault.seal(self.model_dump_json(include=set(Settings.model_fields)))
         return {"name": self.name, "settings": settings, "is_online": self.release_state == "ONLINE"}
 
 
@@ -82,7 +83,7 @@ def create_workflow(site: Site, who: Principal, project_code: int, form: Workflo
     def create(connection: Connection) -> Workflow:
         project, now = locked_project(connection, who, project_code), microseconds()
         _refuse_taken(connection, project, form.name)
-        row = form.row() | {"project_id": project.code, "version": 0, "created_at": now, "updated_at": now}
+        row = form.row(site.vault) | {"project_id": project.code, "version": 0, "created_at": now, "updated_at": now}
         code = insert_one(connection, workflows, row)
         assert code is not None
         save_graph(connection, workflow_in(connection, project, code), form.graph)
@@ -100,7 +101,7 @@ def change_workflow(site: Site, who: Principal, project_code: int, code: int, fo
         workflow = workflow_in(connection, project, code)
         workflow.refuse_if_online(Status.WORKFLOW_IS_FIXED)
         _refuse_taken(connection, project, form.name, code)
-        connection.execute(workflows.update().where(workflows.c.id == code).values(form.row()))
+        connection.execute(workflows.update().where(workflows.c.id == code).values(form.row(site.vault)))
         save_graph(connection, workflow, form.graph)
         audit(connection, who, "workflow.change", f"{project.name}: {form.name}")
         return workflow_in(connection, project, code)

@@ -10,6 +10,7 @@ from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
 from dq_task.server.site import Site
 from dq_task.server.values import Id, moment
+from dq_task.server.vault import vault_of
 from dq_task.server.workflows.codes import CodedError, Status
 from dq_task.server.workflows.fields import Code, Fields, only
 from dq_task.server.workflows.listing import DatedSearch, Listing, given
@@ -60,7 +61,7 @@ def list_instances(site: Site, who: Principal, project_code: int, search: Instan
     def read(connection: Connection) -> Listing[Instance]:
         project = project_of(connection, who, project_code)
         query = _all_in(project).where(*conditions).order_by(_c.id.desc())
-        return search.read(connection, query, lambda row: _instance(project, row))
+        return search.read(connection, query, lambda row: _instance(connection, project, row))
 
     return site.transact(read)
 
@@ -69,7 +70,7 @@ def list_triggered(site: Site, who: Principal, project_code: int, trigger_code: 
     def read(connection: Connection) -> list[Instance]:
         project = project_of(connection, who, project_code)
         query = _all_in(project).where(has_code(_c.trigger_id, trigger_code)).order_by(_c.id)
-        return [_instance(project, row) for row in connection.execute(query)]
+        return [_instance(connection, project, row) for row in connection.execute(query)]
 
     return site.transact(read)
 
@@ -127,11 +128,12 @@ def _all_in(project: Project) -> Select[Any]:
 
 def _instance_in(connection: Connection, project: Project, id: int) -> Instance:
     if row := connection.execute(_all_in(project).where(has_code(_c.id, id))).first():
-        return _instance(project, row)
+        return _instance(connection, project, row)
     raise CodedError(Status.NO_INSTANCE, f"there is no workflow instance {id}", f"工作流实例 {id} 不存在")
 
 
-def _instance(project: Project, row: Row[Any]) -> Instance:
-    about = row.workflow_id, State(row.state), plan_in(row.plan), row.user_id, row.starter, row.run_times
+def _instance(connection: Connection, project: Project, row: Row[Any]) -> Instance:
+    plan = plan_in(row.plan, vault_of(connection))
+    about = row.workflow_id, State(row.state), plan, row.user_id, row.starter, row.run_times
     times = moment(row.business_time), moment(row.started_at), row.ended_at and moment(row.ended_at)
     return Instance(row.id, row.name, project, *about, *times)

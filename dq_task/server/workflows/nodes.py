@@ -35,7 +35,7 @@ def list_nodes(site: Site, who: Principal, project_code: int, search: Search) ->
     def read(connection: Connection) -> Listing[SavedNode]:
         project = project_of(connection, who, project_code)
         query = select(nodes).where(nodes.c.project_id == project.code, search.finds_in(nodes.c.name))
-        return search.read(connection, query.order_by(nodes.c.id.desc()), partial(saved_node, project))
+        return search.read(connection, query.order_by(nodes.c.id.desc()), partial(saved_node, connection, project))
 
     return site.transact(read)
 

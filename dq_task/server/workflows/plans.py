@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from dq_task.config import Config
 from dq_task.config_alerts import DEFAULT_GROUP
 from dq_task.server.values import Id
+from dq_task.server.vault import Vault
 from dq_task.server.workflows.codes import CodedError, Status
 from dq_task.server.workflows.fields import Fields
 from dq_task.server.workflows.graph import Graph, Priority, Settings
@@ -70,5 +71,5 @@ class Plan(BaseModel, frozen=True):
 
 
 @lru_cache(maxsize=32)
-def plan_in(text: str) -> Plan:
-    return Plan.model_validate_json(text)
+def plan_in(sealed: str, vault: Vault) -> Plan:
+    return Plan.model_validate_json(vault.unseal(sealed))

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, select
 
 from dq_task.server.schedules.definitions import Schedule, schedules_of
 from dq_task.server.values import moment
+from dq_task.server.vault import vault_of
 from dq_task.server.workflows.codes import CodedError, Status
 from dq_task.server.workflows.graph import Graph, Node, Settings
 from dq_task.server.workflows.projects import Project, has_code
@@ -62,19 +63,20 @@ def workflow_in(connection: Connection, project: Project, code: int) -> Workflow
 
 def workflow_of(connection: Connection, project: Project, row: Row[Any]) -> Workflow:
     schedule = next(iter(schedules_of(connection, "workflow", row.id)), None)
-    settings, times = Settings.model_validate_json(row.settings), (moment(row.created_at), moment(row.updated_at))
+    settings = Settings.model_validate_json(vault_of(connection).unseal(row.settings))
+    times = moment(row.created_at), moment(row.updated_at)
     return Workflow(row.id, project, row.version, row.is_online, settings, schedule, *times)
 
 
 def nodes_in(connection: Connection, project: Project, which: ColumnElement[bool]) -> list[SavedNode]:
     query = select(nodes).where(nodes.c.project_id == project.code, which).order_by(nodes.c.id)
-    return [saved_node(project, row) for row in connection.execute(query)]
+    return [saved_node(connection, project, row) for row in connection.execute(query)]
 
 
-def saved_node(project: Project, row: Row[Any]) -> SavedNode:
-    node, upstream = Node.model_validate_json(row.definition), json.loads(row.upstream_codes)
+def saved_node(connection: Connection, project: Project, row: Row[Any]) -> SavedNode:
+    node = Node.model_validate_json(vault_of(connection).unseal(row.definition))
     times = moment(row.created_at), moment(row.updated_at)
-    return SavedNode(row.id, project, row.workflow_id, row.version, node, upstream, *times)
+    return SavedNode(row.id, project, row.workflow_id, row.version, node, json.loads(row.upstream_codes), *times)
 
 
 def nodes_of(connection: Connection, workflow: Workflow) -> list[SavedNode]:
@@ -115,7 +117,8 @@ def save_node(
     row: dict[str, Any] = {"workflow_id": workflow_code, "upstream_codes": json.dumps(upstream or [])}
     if not before or before.node.model_dump() != node.model_dump():
         version = before.version + 1 if before else 1
-        row |= {"name": node.name, "definition": node.model_dump_json(), "version": version, "updated_at": now}
+        definition = vault_of(connection).seal(node.model_dump_json())
+        row |= {"name": node.name, "definition": definition, "version": version, "updated_at": now}
     if before:
         connection.execute(nodes.update().where(nodes.c.id == before.id).values(row))
     else:

@@ -17,6 +17,7 @@ from dq_task.server.refusals import TooManyError
 from dq_task.server.schedules.cron import Cron
 from dq_task.server.site import Site
 from dq_task.server.values import stamp
+from dq_task.server.vault import vault_of
 from dq_task.server.workflows.fields import (
     AS_JSON,
     Code,
@@ -101,9 +102,8 @@ def trigger(connection: Connection, who: Principal, workflow: Workflow, plan: Pl
     if busy + len(times) > MOST_UNFINISHED:
         most = MOST_UNFINISHED
         raise TooManyError(f"a workflow may have {most} unfinished instances", f"未完成的实例最多 {most} 个")
-    id = insert_one(
-        connection, triggers, {"workflow_id": workflow.code, "user_id": who.id, "plan": plan.model_dump_json()}
-    )
+    sealed = vault_of(connection).seal(plan.model_dump_json())
+    id = insert_one(connection, triggers, {"workflow_id": workflow.code, "user_id": who.id, "plan": sealed})
     assert id is not None
     is_discarded = execution == "SERIAL_DISCARD" and busy > 0
     shared = {

@@ -12,6 +12,7 @@ from dq_task.server.running.orders import Order, RunOptions
 from dq_task.server.running.runs import Run, Runs, RunState
 from dq_task.server.schedules.notices import Notice, post
 from dq_task.server.values import moment, stamp
+from dq_task.server.vault import vault_of
 from dq_task.server.workflows.graph import Node
 from dq_task.server.workflows.news import notice_of
 from dq_task.server.workflows.plans import ORIGIN, State, plan_in
@@ -43,7 +44,7 @@ class Step:
         if instance is None:
             raise OvertakenError
         self._connection, self._runs, self._now = connection, runs, microseconds()
-        self._instance, self._plan = instance, plan_in(instance.plan)
+        self._instance, self._plan = instance, plan_in(instance.plan, vault_of(connection))
         self._nodes = {node.code: node for node in self._plan.graph.in_order()}
         self.owner_in_name = Principal(instance.owner_id, instance.owner_name, is_admin=False)
         self.has_written = False

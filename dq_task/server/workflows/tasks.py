@@ -74,7 +74,8 @@ def list_tasks(site: Site, who: Principal, project_code: int, search: TaskSearch
 
     def read(connection: Connection) -> Listing[Task]:
         project_of(connection, who, project_code)
-        return search.read(connection, query if search.task_execute_type == "BATCH" else query.where(false()), _task)
+        wanted = query if search.task_execute_type == "BATCH" else query.where(false())
+        return search.read(connection, wanted, lambda row: _task(row, plan_in(row.plan, site.vault)))
 
     return site.transact(read)
 
@@ -95,8 +96,7 @@ def read_log(site: Site, runs: Runs, who: Principal, id: int) -> list[LogLine]:
     return lines + [LogLine(moment(task.ended_at), text) for text in closing if task.ended_at]
 
 
-def _task(row: Row[Any]) -> Task:
-    plan = plan_in(row.plan)
+def _task(row: Row[Any], plan: Plan) -> Task:
     node = next(node for node in plan.graph.nodes if node.code == row.code)
     instance = row.project_id, row.instance_id, row.instance_name, row.starter
     times = moment(row.due_at), row.started_at and moment(row.started_at), row.ended_at and moment(row.ended_at)

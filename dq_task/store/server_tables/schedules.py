@@ -4,7 +4,7 @@ from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, 
 from sqlalchemy.schema import SchemaItem
 
 from dq_task.store.server_tables.accounts import users
-from dq_task.store.server_tables.columns import NAME_LENGTH, id_column, name_column, table, time_column
+from dq_task.store.server_tables.columns import NAME_LENGTH, id_column, name_column, sealed_column, table, time_column
 from dq_task.store.tables import LONG_TEXT
 
 CRON_LENGTH = 255
@@ -33,7 +33,7 @@ schedules = table(
     *_timetable(),
     Column("kind", String(16), nullable=False),
     Column("target_id", BigInteger, nullable=False),
-    Column("parameters", LONG_TEXT, nullable=False),
+    sealed_column("parameters"),
     Index("dq_schedule_by_next", "next_at"),
     Index("dq_schedule_by_user", "user_id"),
     Index("dq_schedule_by_target", "kind", "target_id"),

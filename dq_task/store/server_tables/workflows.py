@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, String, UniqueConstraint
 
 from dq_task.store.server_tables.accounts import users
-from dq_task.store.server_tables.columns import id_column, name_column, table, time_column
+from dq_task.store.server_tables.columns import id_column, name_column, sealed_column, table, time_column
 from dq_task.store.tables import LONG_TEXT
 
 # Each row stands for a block of codes that was handed out.
@@ -27,7 +27,7 @@ workflows = table(
     name_column(),
     Column("version", Integer, nullable=False),
     Column("is_online", Boolean, nullable=False),
-    Column("settings", LONG_TEXT, nullable=False),
+    sealed_column("settings"),
     time_column("created_at"),
     time_column("updated_at"),
     UniqueConstraint("project_id", "name", name="dq_workflow_by_name"),
@@ -41,7 +41,7 @@ nodes = table(
     Column("code", BigInteger, nullable=False),
     name_column(),
     Column("version", Integer, nullable=False),
-    Column("definition", LONG_TEXT, nullable=False),
+    sealed_column("definition"),
     Column("upstream_codes", LONG_TEXT, nullable=False),
     time_column("created_at"),
     time_column("updated_at"),
@@ -55,7 +55,7 @@ triggers = table(
     id_column(),
     Column("workflow_id", ForeignKey(workflows.c.id), nullable=False),
     Column("user_id", ForeignKey(users.c.id), nullable=False),
-    Column("plan", LONG_TEXT, nullable=False),
+    sealed_column("plan"),
     Index("dq_workflow_trigger_by_workflow", "workflow_id"),
 )
 

@@ -1,7 +1,10 @@
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
+from dq_task.server.running.queue import MOST_WAITING_FOR_A_USER
 from tests.support.dq_workflows import Script, check
 from tests.support.forms import NULL, ROW_COUNT, form
 from tests.support.schedules import eventually
@@ -229,3 +232,43 @@ def test_results_follow_grants_and_do_not_name_anothers_workflow(dq, script):
     assert results(Script(dq.user("finance")), "shared") == []
     (result,) = results(Script(dq.user("lake")), "shared")
     assert (result["state"], result["processDefinitionName"], result["processInstanceName"]) == (1, None, None)
+
+
+def store_of(dq):
+    return closing(sqlite3.connect(dq.folder / ".dq/store.db", timeout=60))
+
+
+def test_a_node_waits_for_room_in_a_full_queue_and_can_be_stopped_meanwhile(dq):
+    script = Script(dq.user("lake"))
+    with store_of(dq) as store, store:  # with runs whose datasource never has room
+        store.executemany(
+            "INSERT INTO dq_queued_run (user_id, name, origin, state, queued_at, needs) VALUES (?, '', ?, ?, 0, ?)",
+            [(script.client.id, "filler", "queued", '{"busy": 0}')] * MOST_WAITING_FOR_A_USER,
+        )
+    code = script.online(check("a"), check("b"), edges=["ab"])
+    (waiting,), (stopped,) = script.start(code), script.start(code)
+    eventually(lambda: script.tasks(waiting) and script.tasks(stopped))
+
+    script.command(stopped, "STOP")
+    assert script.ending(stopped) == ("STOP", [("a", "KILL")])
+    assert [task["state"] for task in script.tasks(waiting)] == ["SUBMITTED_SUCCESS"]
+    with store_of(dq) as store, store:
+        store.execute("DELETE FROM dq_queued_run WHERE origin = 'filler'")
+    assert script.ending(waiting) == ("SUCCESS", [("a", "SUCCESS"), ("b", "SUCCESS")])
+
+
+def test_no_parameter_is_stored_in_the_clear_and_all_outlast_a_resealing(dq, script):
+    local, overall = ([{"prop": "unused", "value": f"hunter2-{place}"}] for place in ("local", "global"))
+    code = script.online(counting("sealed", "id > 0", localParams=local), globalParams=overall)
+    timing = script.ask("POST", "~/schedules", processDefinitionCode=code, schedule=EVERY_SECOND)
+    path = f"/api/schedules/{timing['id']}"
+    dq.admin.ask("PATCH", path, {"parameters": {"unused": "hunter2-schedule"}})
+    assert script.run(code, startParams={"unused": "hunter2-start"})[0] == "SUCCESS"
+
+    dq.admin.ask("POST", "/api/secrets/reseal")
+
+    with store_of(dq) as store:
+        assert [line for line in store.iterdump() if "hunter2" in line] == []
+    assert dq.admin.ask("GET", path)["parameters"] == {"unused": "hunter2-schedule"}
+    definition = str(script.ask("GET", f"~/process-definition/{code}"))
+    assert ("hunter2-local" in definition, "hunter2-global" in definition) == (True, True)

@@ -165,3 +165,28 @@ def test_a_firing_that_is_on_another_day_for_the_server_is_refused(dq, cron, is_
 
     assert answer.status_code == (422 if is_refused else 201)
     assert ("Set `timezone: Asia/Shanghai`" in answer.text) == is_refused
+
+
+def test_a_retry_takes_the_place_of_its_run_and_alerts_if_it_is_lost_too(dq, hook):
+    def lose(run_id):
+        lost = "state = 'lost', error = 'its server died', exit_status = 3, http_status = 502, finished_at = 1e15"
+        in_store(dq, f"UPDATE dq_queued_run SET {lost} WHERE id = ?", (run_id,))
+        eventually(lambda: firing()["outcome"] == "no_result")
+
+    def firing():
+        return dq.admin.ask("GET", path)["last_firing"]
+
+    # Its run is held back, as if its datasource never had room.
+    holding = """CREATE TRIGGER hold AFTER INSERT ON dq_queued_run WHEN new.origin = 'schedule:{}'
+        BEGIN UPDATE dq_queued_run SET needs = '{{"busy": 0}}' WHERE id = new.id; END"""
+    path = schedule(dq.admin, save(dq.admin), name="retried")
+    with closing(sqlite3.connect(dq.folder / ".dq/store.db", timeout=60)) as store:
+        store.execute(holding.format(path.rpartition("/")[2]))
+    soon(dq.admin, path)
+    lose(first := eventually(firing)["started_id"])
+
+    second = dq.admin.ask("POST", f"/api/runs/{first}/retry")["id"]
+
+    assert [firing()[key] for key in ("started_id", "outcome", "reason")] == [second, "started", None]
+    lose(second)
+    eventually(lambda: len(alerts_about(hook, "retried")) == 2)
