@@ -149,7 +149,7 @@ def _bodies(furnished, ids):
         "PATCH /api/users/{id}": {"password": PASSWORD, "grants": grants},
         "POST /api/tokens": {"name": name, "user_id": ids["user"]},
         "POST /api/alert-groups": {"name": name, "channels": channels},
-        "PATCH /api/alert-groups/{name}": {"channels": [0, 1, *channels]},
+        "PATCH /api/alert-groups/{name}": {"revision": "1-1", "channels": [0, 1, *channels]},
         "POST /api/datasources": {"name": name, "url": furnished.url},
         "POST /api/datasources/test": {"url": furnished.url},
         "PATCH /api/datasources/{id}": {"note": name},

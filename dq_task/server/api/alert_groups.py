@@ -27,7 +27,7 @@ def read_alert_group(site: TheSite, who: Caller, name: str) -> AlertGroup:
 
 @router.patch("/{name}")
 def change_alert_group(site: TheSite, who: Caller, name: str, change: AlertGroupChange) -> AlertGroup:
-    """`channels` replaces all of its channels."""
+    """`channels` replaces all of its channels. The answer is 409 if there is a later `revision`."""
     return alert_groups.change_alert_group(site, who, name, change)
 
 

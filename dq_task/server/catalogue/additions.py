@@ -29,10 +29,17 @@ class Kind(StrEnum):
     ALERT_GROUP = "alert_group"
     FILE_DATASOURCE = "file_datasource"
     """Only the id of one that has none in dq.yaml."""
+    DELETED_DATASOURCE = "deleted"
+    """Only where one was, since its results stay."""
 
 
 def public_id(row: Row[Any]) -> int:
     return int(LARGEST_GIVEN_ID + row.id if row.given_id is None else row.given_id)
+
+
+def revision_of(row: Row[Any]) -> str:
+    """With the id, since one that is deleted and added again counts from 1."""
+    return f"{row.id}-{row.revision}"
 
 
 def find(connection: Connection, kind: Kind, name: str) -> Row[Any] | None:
@@ -77,5 +84,5 @@ def read_only(name: str) -> ConflictError:
 
 
 def _digest(kind: Kind, name: str) -> str:
-    """Unique in the same way under every store's collation. Only dq.yaml may tell names apart by letter case."""
-    return digest(kind, name if kind is Kind.FILE_DATASOURCE else name.lower())
+    """Unique in the same way under every store's collation. Names in use may not differ only in letter case."""
+    return digest(kind, name.lower() if kind in (Kind.DATASOURCE, Kind.ALERT_GROUP) else name)

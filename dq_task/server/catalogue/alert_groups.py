@@ -53,6 +53,7 @@ class AlertGroupForm(Form):
 
 
 class AlertGroupChange(Form):
+    revision: str = Field(description="Of the group as it was read")
     channels: list[NewOrKeptChannel] = Field(
         max_length=MOST_CHANNELS, description="As in dq.yaml. A number keeps the channel at that position, from 0"
     )
@@ -74,6 +75,8 @@ class AlertGroup:
     channels: list[ShownChannel] | None = None
     """Only for admins."""
     problem: str = ""
+    revision: str | None = None
+    """For a change to give."""
 
 
 def list_alert_groups(site: Site, who: Principal, paging: Paging) -> Page[AlertGroup]:
@@ -105,6 +108,11 @@ def create_alert_group(site: Site, who: Principal, form: AlertGroupForm) -> Aler
 
 def change_alert_group(site: Site, who: Principal, name: str, change: AlertGroupChange) -> AlertGroup:
     row = _added_row(site, who, name)
+    if change.revision != additions.revision_of(row):
+        raise ConflictError(
+            f"someone has changed {name}, so nothing was removed or added; look at its channels again",
+            f"{name} 已被他人修改，本次未做任何更改；请重新查看其告警渠道",
+        )
     old = additions.settings_of(site, row)
     if any(isinstance(each, int) and each >= len(old) for each in change.channels):
         raise InputError(f"channels: {name} has no channel at that position")
@@ -149,7 +157,7 @@ def _described(catalogue: Catalogue, who: Principal, name: str) -> AlertGroup:
     except InputError as error:
         problem = str(error)
     channels = [ShownChannel(each.type, _host(config, each), each.language) for each in config.entries.alerts[name]]
-    return AlertGroup(name, is_in_file, channels, problem)
+    return AlertGroup(name, is_in_file, channels, problem, catalogue.group_revisions.get(name))
 
 
 def _host(config: Config, channel: ChannelEntry) -> str:

@@ -13,7 +13,7 @@ from dq_task.config import Config, Verbatim
 from dq_task.config_alerts import ChannelEntry
 from dq_task.config_entry import Entry
 from dq_task.config_file import DatasourceEntry
-from dq_task.server.catalogue.additions import Kind, add, public_id, settings_of
+from dq_task.server.catalogue.additions import Kind, add, public_id, revision_of, settings_of
 from dq_task.server.refusals import ConflictError
 from dq_task.server.site import Site
 from dq_task.store.server_tables.catalogue import catalogue
@@ -30,6 +30,7 @@ class Catalogue(NamedTuple):
     datasources: Mapping[str, DatasourceEntry]
     """Those that were added."""
     alert_groups: Mapping[str, list[ChannelEntry]]
+    group_revisions: Mapping[str, str]
 
 
 _latest: WeakKeyDictionary[Site, Catalogue] = WeakKeyDictionary()
@@ -89,7 +90,8 @@ def _read(site: Site, file: Config, version: object) -> Catalogue:
     # An empty group would send nothing, and so never tell of the dispute.
     alerts = file.entries.alerts | {name: each or file.entries.alerts.get(name, []) for name, each in groups.items()}
     entries = file.entries.model_copy(update={"datasources": own | datasources, "alerts": alerts})
-    return Catalogue(version, file, replace(file, entries=entries, disputed=disputed), datasources, groups)
+    revisions = {row.name: revision_of(row) for row in rows if row.kind == Kind.ALERT_GROUP}
+    return Catalogue(version, file, replace(file, entries=entries, disputed=disputed), datasources, groups, revisions)
 
 
 def _verbatim[E: Entry](entry: E) -> E:

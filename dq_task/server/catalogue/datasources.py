@@ -26,6 +26,7 @@ from dq_task.server.catalogue.configuration import (
     datasource_entry,
     with_datasource,
 )
+from dq_task.server.catalogue.deleted_names import reclaim_name, retire_name
 from dq_task.server.refusals import ConflictError
 from dq_task.server.rows import no_such
 from dq_task.server.site import Site
@@ -112,6 +113,7 @@ def create_datasource(site: Site, who: Principal, form: DatasourceForm) -> Datas
     vetted(config, form.name, settings)
 
     def create(connection: Connection) -> None:
+        reclaim_name(site, connection, form.name, settings)
         additions.add(connection, Kind.DATASOURCE, form.name, additions.sealed(site, settings), form.id)
         _revoke_grants(connection, form.name)  # dq.yaml may once have had another of this name
         audit(connection, who, "datasource.create", form.name)
@@ -140,6 +142,7 @@ def delete_datasource(site: Site, who: Principal, key: Key) -> None:
 
     def delete(connection: Connection) -> None:
         additions.remove(connection, row)
+        retire_name(site, connection, row.name, additions.settings_of(site, row))
         _revoke_grants(connection, row.name)
         audit(connection, who, "datasource.delete", row.name)
 

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Path, Response
 
 from dq_task.config_alerts import ChannelEntry
 from dq_task.server.arguments import TheRuns, WantedPage
-from dq_task.server.catalogue import additions, alert_groups
+from dq_task.server.catalogue import alert_groups
 from dq_task.server.catalogue.trials import try_alert_group
 from dq_task.server.page.links import link
 from dq_task.server.page.visit import TheVisit, Visit
-from dq_task.server.refusals import ConflictError, OutOfReachError
+from dq_task.server.refusals import OutOfReachError
 
 router = APIRouter()
 
@@ -39,16 +39,18 @@ def create_group(visit: TheVisit) -> Response:
 @router.get("/alerts/groups/{name}")
 def show_group(visit: TheVisit, name: str) -> Response:
     visit.who.require_admin()
-    revision = _revision(visit, name)  # first, so that it is never newer than the channels shown
     group = alert_groups.read_alert_group(visit.site, visit.who, name)
-    return visit.render("alert_group.html", group=group, revision=revision)
+    return visit.render("alert_group.html", group=group)
 
 
 @router.post("/alerts/groups/{name}")
 def add_channel(visit: TheVisit, name: str) -> Response:
     with visit.attempt():
-        channels = [*_positions(visit, name), visit.filled(ChannelEntry)]
-        return _change(visit, name, channels, visit.t("The channel is added.", "已添加告警渠道。"))
+        group = alert_groups.read_alert_group(visit.site, visit.who, name)
+        channels = [*_positions(group), visit.filled(ChannelEntry)]
+        return _change(
+            visit, name, group.revision or "", channels, visit.t("The channel is added.", "已添加告警渠道。")
+        )
     return show_group(visit, name)
 
 
@@ -56,13 +58,9 @@ def add_channel(visit: TheVisit, name: str) -> Response:
 def delete_channel(visit: TheVisit, name: str, position: Annotated[int, Path(ge=0)], revision: str = "") -> Response:
     """A position means the same channel only in the revision that the admin saw."""
     with visit.attempt():
-        kept = [each for each in _positions(visit, name) if each != position]
-        if revision != _revision(visit, name):
-            raise ConflictError(
-                "Someone has changed this group, so nothing was removed. These are its channels now.",
-                "该告警组已被他人修改，本次未移除任何渠道。以下是当前的告警渠道。",
-            )
-        return _change(visit, name, kept, visit.t("The channel is removed.", "已移除告警渠道。"))
+        group = alert_groups.read_alert_group(visit.site, visit.who, name)
+        kept = [each for each in _positions(group) if each != position]
+        return _change(visit, name, revision, kept, visit.t("The channel is removed.", "已移除告警渠道。"))
     return show_group(visit, name)
 
 
@@ -84,17 +82,11 @@ def delete_group(visit: TheVisit, name: str) -> Response:
     return visit.redirect("/alerts", visit.t(f"Deleted {name}.", f"已删除告警组 {name}。"))
 
 
-def _revision(visit: Visit, name: str) -> str:
-    """With the id, since a group that is deleted and added again counts from 1."""
-    row = visit.site.transact(lambda connection: additions.find(connection, additions.Kind.ALERT_GROUP, name))
-    return f"{row.id}-{row.revision}" if row else ""
+def _positions(group: alert_groups.AlertGroup) -> range:
+    return range(len(group.channels or ()))
 
 
-def _positions(visit: Visit, name: str) -> range:
-    return range(len(alert_groups.read_alert_group(visit.site, visit.who, name).channels or ()))
-
-
-def _change(visit: Visit, name: str, channels: object, notice: str) -> Response:
-    change = alert_groups.AlertGroupChange.model_validate({"channels": channels})
+def _change(visit: Visit, name: str, revision: str, channels: object, notice: str) -> Response:
+    change = alert_groups.AlertGroupChange.model_validate({"revision": revision, "channels": channels})
     alert_groups.change_alert_group(visit.site, visit.who, name, change)
     return visit.redirect(link(f"/alerts/groups/{name}"), notice)

@@ -3,23 +3,40 @@ import pytest
 GROUPS = "/api/alert-groups"
 
 
+def change(dq, name, *channels):
+    at = f"{GROUPS}/{name}"
+    return dq.admin.ask("PATCH", at, {"revision": dq.admin.ask("GET", at)["revision"], "channels": channels})
+
+
+def test_a_change_to_a_group_as_it_once_was_is_refused(dq, webhook):
+    form = {"name": "raced", "channels": [{"type": kind, "url": webhook.url} for kind in ("webhook", "wecom")]}
+    at, stale = f"{GROUPS}/raced", {"revision": dq.admin.ask("POST", GROUPS, form)["revision"], "channels": [0]}
+    swapped = change(dq, "raced", 1, 0)
+
+    assert [dq.admin.patch(at, json=each).status_code for each in (stale, {"channels": [0]})] == [409, 422]
+    assert dq.admin.ask("GET", at) == swapped
+    dq.admin.ask("DELETE", at)
+    dq.admin.ask("POST", GROUPS, form)
+    assert dq.admin.patch(at, json=stale).status_code == 409
+
+
 def test_a_group_gets_test_messages_and_alerts_and_shows_no_secret(dq, webhook):
     channel = {"type": "webhook", "url": f"{webhook.url}/hunter2", "headers": {"x-key": "${env:SERVERS_OWN}"}}
     dq.admin.ask("POST", GROUPS, {"name": "ops", "channels": [channel | {"body": {"say": "${title}", "level": 2}}]})
-    group = dq.admin.ask("PATCH", f"{GROUPS}/ops", {"channels": [{"url": "slack://hunter2/b/c"}, 0]})
+    group = change(dq, "ops", {"url": "slack://hunter2/b/c"}, 0)
     assert [(each["type"], each["host"]) for each in group["channels"]] == [
         ("apprise", "slack"),
         ("webhook", "127.0.0.1"),
     ]
 
-    dq.admin.ask("PATCH", f"{GROUPS}/ops", {"channels": [1, {"type": "webhook", "url": "http://127.0.0.1:1/hunter2"}]})
+    change(dq, "ops", 1, {"type": "webhook", "url": "http://127.0.0.1:1/hunter2"})
     trials = dq.admin.ask("POST", f"{GROUPS}/ops/test")
     assert [each["ok"] for each in trials] == [True, False]
     assert webhook.messages == [{"say": "[dq test] Alerts reach this channel", "level": 2}]
     assert webhook.headers[0]["x-key"] == "${env:SERVERS_OWN}"
     assert "hunter2" not in f"{trials} {dq.admin.get(GROUPS).text} {dq.audited()}"
 
-    dq.admin.ask("PATCH", f"{GROUPS}/ops", {"channels": [0]})
+    change(dq, "ops", 0)
     failing = {"rule": "row_count", "fail_when": "actual > 0"}
     suite = {"datasource": "lake", "table": "orders", "alerts": "ops", "checks": [failing]}
     assert dq.admin.post("/api/run", json=suite).status_code == 409
@@ -31,9 +48,18 @@ def test_a_group_gets_test_messages_and_alerts_and_shows_no_secret(dq, webhook):
 def test_others_see_only_names_and_the_files_groups_are_read_only(dq):
     user, at = dq.user(), f"{GROUPS}/filed"
 
-    assert user.ask("GET", at) == {"name": "filed", "is_in_file": True, "channels": None, "problem": ""}
+    assert user.ask("GET", at) == {
+        "name": "filed",
+        "is_in_file": True,
+        "channels": None,
+        "problem": "",
+        "revision": None,
+    }
     for client, status in ((user, 403), (dq.admin, 409)):
-        answers = client.post(GROUPS, json={"name": "Filed", "channels": []}), client.patch(at, json={"channels": []})
+        answers = (
+            client.post(GROUPS, json={"name": "Filed", "channels": []}),
+            client.patch(at, json={"revision": "", "channels": []}),
+        )
         assert {each.status_code for each in (*answers, client.delete(at))} == {status}
     assert user.post(f"{at}/test").status_code == 403
 

@@ -141,3 +141,26 @@ def test_ids_last_and_a_name_that_the_file_takes_later_is_reported(tmp_path, ser
         dq.admin.ask("DELETE", f"/api/datasources/{added['id']}")
         assert dq.admin.post("/api/run", json=count_in("both")).status_code == 200
         assert dq.admin.ask("PATCH", f"/api/checks/{saved['id']}", {"revision": 1, "name": "x"})["revision"] == 2
+
+
+@pytest.mark.parametrize("trace", ["result", "saved check"])
+def test_a_deleted_name_does_not_hand_its_records_to_other_data(dq, add, trace):
+    old = add(path="data")
+    name, suite = old["name"], count_in(old["name"])
+    if trace == "result":
+        dq.admin.ask("POST", "/api/run", suite)
+    else:
+        dq.admin.ask("POST", "/api/checks", {"name": name, "document": json.dumps(suite)})
+    dq.admin.ask("DELETE", old["at"])
+
+    refusal = dq.admin.post("/api/datasources", json={"name": name, "url": NOWHERE})
+
+    assert (refusal.status_code, f"a deleted {name}, at data," in refusal.text) == (409, True)
+    dq.admin.ask("PATCH", add(name=name, path="data")["at"], {"path": "."})
+    assert len(dq.user(name).ask("GET", "/api/results" if trace == "result" else "/api/checks")["items"]) == 1
+
+
+def test_a_deleted_name_that_left_nothing_is_free(dq, add):
+    dq.admin.ask("DELETE", (old := add(url=NOWHERE))["at"])
+    dq.admin.ask("DELETE", add(name=old["name"], path="data")["at"])
+    assert add(name=old["name"], url=NOWHERE)["kind"] == "mysql"
