@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -15,6 +16,9 @@ from dq_task.server.workflows.codes import CodedError, Status
 from dq_task.server.workflows.fields import TIME_FORMAT
 from dq_task.server.workflows.outcomes import ResultSearch, list_results
 
+_RULES_MADE = datetime(2020, 1, 12)
+"""As DolphinScheduler dates its built-in rules."""
+
 router = Calls()
 
 
@@ -25,9 +29,9 @@ def list_rules(call: Call) -> list[Json]:
 
 @router.call("GET", "/data-quality/rule/page", 1200013)
 def search_rules(call: Call) -> Json:
-    """Rules are built in and have no dates, so no period leaves one out."""
     search = call.read(ResultSearch)
-    named = (rule for rule in FORM_RULES.values() if search.finds(_title(rule)))
+    is_in_period = (search.start_date or datetime.min) < _RULES_MADE <= (search.end_date or datetime.max)
+    named = (rule for rule in FORM_RULES.values() if is_in_period and search.finds(_title(rule)))
     return page(search.of([rule for rule in named if search.rule_type in (None, rule.rule_type)]), _rule)
 
 
@@ -57,7 +61,8 @@ def _title(rule: type[FormRule]) -> str:
 
 def _rule(rule: type[FormRule]) -> Json:
     values = {"id": rule.id, "name": _title(rule), "type": rule.rule_type, "ruleJson": json.dumps(definition_of(rule))}
-    return values | {"userId": 1, "userName": "admin", "createTime": None, "updateTime": None}
+    made = _RULES_MADE.strftime(TIME_FORMAT)
+    return values | {"userId": 1, "userName": "admin", "createTime": made, "updateTime": made}
 
 
 def _result(row: Mapping[str, Any]) -> Json:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from dq_task.inputs.form_fields import Judgement, Source, Target
-from dq_task.rules.form_rules import FormRule, MultiTableAccuracy, TableCountCheck
+from dq_task.rules.form_rules import FormRule, MultiTableAccuracy
 from dq_task.rules.rule import VALUE_COMPARISON
 from dq_task.server.dolphinscheduler.calls import Json, option
 from dq_task.server.dolphinscheduler.connections import TYPE_CODES
+from dq_task.server.dolphinscheduler.rule_sql import statements_of
 
 COMPARISON_NAMES = dict(
     enumerate(
@@ -50,14 +51,11 @@ def form_of(rule: type[FormRule]) -> list[Json]:
 
 
 def definition_of(rule: type[FormRule]) -> Json:
-    """Rules are not SQL templates here. Only the row count's is given, since clients tell that rule by it."""
     entries = [_form_field(name) | {"isShow": True} for name in _fields_of(rule)]
     if rule.statistic:
         fixed = f'{{"statistics_name":"{rule.statistic}"}}'
         entries.append(_form_field("statistics_name") | {"isShow": False, "valuesMap": fixed})
-    count = {"index": 1, "type": 1, "tableAlias": "table_count", "isErrorOutputSql": False}
-    count["sql"] = "SELECT COUNT(*) AS total FROM ${src_table} WHERE (${src_filter})"
-    return {"ruleInputEntryList": entries, "executeSqlList": [count] if rule is TableCountCheck else []}
+    return {"ruleInputEntryList": entries, "executeSqlList": statements_of(rule)}
 
 
 def _fields_of(rule: type[FormRule]) -> list[str]:

@@ -18,13 +18,17 @@ _PATH = f"{PROJECT}/task-definition"
 router = Calls()
 
 
+class _Count(Fields):
+    gen_num: int
+
+
 class _Many(Fields):
     task_definition_json: Nodes
 
 
 @router.call("GET", f"{_PATH}/gen-task-codes", 50017)
 def generate_task_codes(call: Call) -> list[int]:
-    return generate_codes(*call.in_project, call.number("genNum"))
+    return generate_codes(*call.in_project, call.read(_Count).gen_num)
 
 
 @router.call("POST", _PATH, 50037, status=201)
