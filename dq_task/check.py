@@ -167,6 +167,8 @@ class PastValue:
     """The same text for the same parameter values."""
     memory: Any = None
     """What that run kept beside its value, as JSON values."""
+    runs: int = 1
+    """Over 1 if `value` is the sum of several runs' values."""
 
 
 @dataclass(frozen=True)

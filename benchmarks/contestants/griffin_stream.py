@@ -52,7 +52,7 @@ class DqStream:
 
     def command(self):
         shutil.rmtree(self.folder / ".dq" / "streams", ignore_errors=True)
-        return [DQ, "griffin", "env.json", "measure.json", "--until-idle", "--format", "json"]
+        return [DQ, "griffin", "env.json", "measure.json", "--until-idle", "--accept-lost-state", "--format", "json"]
 
     def answer(self, done):
         latest = {each["tmst"]: each["value"] for each in map(json.loads, done.stdout.splitlines())}

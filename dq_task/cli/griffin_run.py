@@ -20,14 +20,22 @@ from dq_task.store.errors import StoreError
 _STREAM_CRASHED, _RUN_FAILED, _UNKNOWN_PROCESS_TYPE, _WRONG_FILE = 1, 251, 252, 254
 
 
-def run_measure(env: str, measure: str, config_path: str | None, engine: str, as_json: bool, until_idle: bool) -> int:
+def run_measure(
+    env: str,
+    measure: str,
+    config_path: str | None,
+    engine: str,
+    as_json: bool,
+    until_idle: bool,
+    accept_lost_state: bool,
+) -> int:
     failed = _RUN_FAILED
     try:
         config = load_config(config_path)
         venue, definition = Venue(config, load_env(env, config), engine), load_definition(measure, config)
         if definition.is_streaming:
             failed = _STREAM_CRASHED
-            return _stream(definition, venue, as_json, until_idle)
+            return _stream(definition, venue, as_json, until_idle, accept_lost_state)
         return _batch(definition, venue, as_json)
     except InputError as error:
         complain(str(error))
@@ -67,13 +75,12 @@ def _batch(definition: Definition, venue: Venue, as_json: bool) -> int:
     return _RUN_FAILED if status == ExitStatus.COULD_NOT_RUN else int(status)
 
 
-def _stream(definition: Definition, venue: Venue, as_json: bool, until_idle: bool) -> int:
+def _stream(definition: Definition, venue: Venue, as_json: bool, until_idle: bool, accept_lost_state: bool) -> int:
     """Its JSON is one document on each line."""
     from dq_task.griffin.streaming import run_stream
 
-    run_stream(
-        definition, venue, partial(show, on_stderr=as_json), _show_json if as_json else lambda _: None, until_idle
-    )
+    say, on_document = partial(show, on_stderr=as_json), _show_json if as_json else lambda _: None
+    run_stream(definition, venue, say, on_document, until_idle, accepts_lost_state=accept_lost_state)
     return 0
 
 

@@ -17,6 +17,14 @@ class RunError(Exception):
     """The files are sound, but a source, a query or a sink failed."""
 
 
+LOST_STATE = "the stream's state is lost"
+"""How that error begins."""
+
+
+class NullText(str):
+    """What a measure writes for NULL. A threshold must not take it for a number."""
+
+
 @dataclass(frozen=True)
 class Metrics:
     """What one rule or measure gives for one time. Values are those of `Rows`, in lists and dicts."""
@@ -64,3 +72,4 @@ class Findings:
     job: Job | None = field(default=None, repr=False)
     """What ran, which tells who may see the metrics."""
     datasources: tuple[str, ...] = ()
+    samples: tuple[RecordSet, ...] = ()

@@ -13,6 +13,10 @@ from dq_task.store.tables import results, runs
 RECALL = timedelta(days=100)
 """How far back a check's last result is looked for."""
 
+_JUST_BEFORE = timedelta(minutes=10)
+"""Looked at first, since a stream may have millions of results within RECALL."""
+_MOST_VERDICTS_OF_A_CHECK = 2500
+
 _IS_JUDGED = runs.c.kind != RunKind.SEED.value
 
 
@@ -20,9 +24,17 @@ def last_results(
     connection: Connection, keys: Collection[str], time: datetime, outcomes: Collection[Outcome]
 ) -> dict[str, list[PastResult]]:
     """For each check, those of the last business time, up to `time`, at which it had one of `outcomes`."""
+    found = _last_within(connection, keys, time, outcomes, _JUST_BEFORE)
+    others = [key for key in keys if key not in found]
+    return found | _last_within(connection, others, time, outcomes, RECALL) if others else found
+
+
+def _last_within(
+    connection: Connection, keys: Collection[str], time: datetime, outcomes: Collection[Outcome], span: timedelta
+) -> dict[str, list[PastResult]]:
     key, when = results.c.check_key, results.c.business_time
     counts = results.c.outcome.in_([outcome.value for outcome in outcomes])
-    window = key.in_(keys), when.between(naive(time) - RECALL, naive(time)), counts
+    window = key.in_(keys), when.between(naive(time) - span, naive(time)), counts
     times = select(key, func.max(when).label("last_time")).join_from(results, runs)
     last = times.where(*window, _IS_JUDGED).group_by(key).subquery()
     found: dict[str, list[PastResult]] = {}
@@ -32,10 +44,11 @@ def last_results(
 
 
 def recent_verdicts(connection: Connection, keys: Collection[str], time: datetime) -> list[PastResult]:
-    """The checks' passes and failures, up to `time`."""
+    """The checks' latest passes and failures, up to `time`."""
     is_recent = results.c.business_time.between(naive(time) - RECALL, naive(time))
     is_verdict = results.c.outcome.in_([Outcome.PASSED.value, Outcome.FAILED.value])
-    return _read(connection, _query(results.c.check_key.in_(keys), is_recent, is_verdict))
+    query = _query(results.c.check_key.in_(keys), is_recent, is_verdict)
+    return _read(connection, query.limit(_MOST_VERDICTS_OF_A_CHECK * len(keys)))
 
 
 def results_of_runs(

@@ -53,6 +53,7 @@ def baseline(comparison: Comparison, time: datetime, history: Iterable[PastValue
         runs = _latest(runs)
     if not runs:
         return None
-    mean = sum(Fraction(past.value) for past in runs) / Fraction(len(runs))
+    count = sum(past.runs for past in runs)
+    mean = sum(Fraction(past.value) for past in runs) / Fraction(count)
     # DolphinScheduler rounds every mean, which turns a rate of 0.004 into 0.
-    return Baseline(round_half_up(mean, 2) if abs(mean) >= 1 else mean, len(runs))
+    return Baseline(round_half_up(mean, 2) if abs(mean) >= 1 else mean, count)

@@ -14,7 +14,10 @@ _NEEDS_TWO_FILES = 255
 @engine_option
 @format_option("json")
 @click.option("--until-idle", is_flag=True, help="End a stream once all that its topics held is measured.")
-def command(files: tuple[str, ...], config: str | None, engine: str, form: str, until_idle: bool) -> int:
+@click.option("--accept-lost-state", is_flag=True, help="Start a stream afresh if its state is missing or old.")
+def command(
+    files: tuple[str, ...], config: str | None, engine: str, form: str, until_idle: bool, accept_lost_state: bool
+) -> int:
     """Run a measure of Apache Griffin's, in batch or on a stream.
 
     ENV and MEASURE are each JSON text, a path or a URL. Further arguments are ignored, as Griffin does.
@@ -33,4 +36,4 @@ def command(files: tuple[str, ...], config: str | None, engine: str, form: str, 
         return _NEEDS_TWO_FILES
     from dq_task.cli.griffin_run import run_measure
 
-    return run_measure(files[0], files[1], config, engine, as_json=form == "json", until_idle=until_idle)
+    return run_measure(files[0], files[1], config, engine, form == "json", until_idle, accept_lost_state)

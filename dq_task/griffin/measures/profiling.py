@@ -12,10 +12,11 @@ from sqlglot import exp
 from dq_application.algebra.casts import cast_value
 from dq_application.algebra.types import DOUBLE, TEXT
 from dq_application.errors import nearest
+from dq_application.job.model import MASK
 from dq_task.compiler.views import select, view_table
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.draft import Field
-from dq_task.griffin.findings import RunError
+from dq_task.griffin.findings import NullText, RunError
 from dq_task.griffin.measures.subject import Measured, Subject, column_names
 from dq_task.griffin.parts import Part
 from dq_task.rules.column_types import as_text
@@ -42,9 +43,12 @@ def measure(subject: Subject) -> Measured:
     distinct = "approx_" * settings.approx_distinct_count + "distinct_count" if settings.dataset_sample == 1 else ""
     answers = [draft.ask(_statistics(field, rows, distinct)) for field in fields]
 
+    def hidden(field: Field) -> dict[str, str]:
+        return {"min": MASK, "max": MASK} if field.name.lower() in draft.sensitive else {}
+
     def metrics() -> list[dict[str, Any]]:
         return [
-            {field.name: {"data_type": field.type} | _as_texts(answer.rows[0], settings.round_scale)}
+            {field.name: {"data_type": field.type} | _as_texts(answer.rows[0], settings.round_scale) | hidden(field)}
             for field, answer in zip(fields, answers, strict=True)
         ]
 
@@ -77,7 +81,11 @@ def _statistics(field: Field, rows: str, distinct_name: str) -> exp.Expr:
         "total": count(),
         "null_count": count() - count(value),
         **{f"{name}_col_len": call(name, length) for name in ("min", "max", "avg")},
-        **(_of_numbers(value, rows) if _NUMBER.fullmatch(field.type) else {name: literal(0) for name in _OF_NUMBERS}),
+        **(
+            _of_numbers(value, rows)
+            if _NUMBER.fullmatch(field.type)
+            else {name: cast(exp.Null(), "INT") for name in _OF_NUMBERS}
+        ),
         # Griffin's estimate may be some percent off, and the exact count is as good a one.
         **({distinct_name: exp.Count(this=exp.Distinct(expressions=[value]))} if distinct_name else {}),
     }
@@ -113,4 +121,4 @@ def _rounded(value: Any, scale: int) -> Any:
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return str(cast_value(value, DOUBLE, TEXT, UTC))
-    return "0" if value is None else f"{value:f}" if isinstance(value, Decimal) else str(value)
+    return NullText("0") if value is None else f"{value:f}" if isinstance(value, Decimal) else str(value)

@@ -16,6 +16,7 @@ def run_stream(
     show: Callable[[Document], None],
     until_idle: bool = False,
     clock: Clock | None = None,
+    accepts_lost_state: bool = False,
 ) -> None:
     """Until it is interrupted, or with `until_idle` until all that the topics held is measured.
 
@@ -23,5 +24,5 @@ def run_stream(
     """
     from dq_task.griffin.streaming.stream import Stream
 
-    with closing(Stream(definition, venue, say, show)) as stream:
+    with closing(Stream(definition, venue, say, show, accepts_lost_state)) as stream:
         (run_until_idle if until_idle else run_forever)(stream, clock or Clock())

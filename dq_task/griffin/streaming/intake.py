@@ -52,7 +52,7 @@ def _rows(
     is_json, earlier, file = _parsing_step(feed.connector), state.bad_messages, None
     for piece in pieces:
         known = unpacked(state.message_schemas.get(feed.key))
-        rows, faults = json_rows(piece.values, known) if is_json else text_rows(piece.values)
+        rows, faults = json_rows(piece.values, known, feed.names) if is_json else text_rows(piece.values)
         if faults:
             state.bad_messages += len(faults)
             file = keep_bad(folder, tmst, feed.source.name, piece, faults)

@@ -1,16 +1,18 @@
 """What the two files ask of a stream: its intervals, its sources' caches, and the connectors that feed them."""
 
+import re
 from dataclasses import dataclass
 
 from pydantic import Field
 
 from dq_task.errors import Place
-from dq_task.griffin.definition import ConnectorPart, Definition, SourcePart
+from dq_task.griffin.definition import ConnectorPart, Definition, RulePart, SourcePart
 from dq_task.griffin.env import Env
 from dq_task.griffin.parts import Milliseconds, Part, read_part, within, wrong
 from dq_task.griffin.streaming.kafka_settings import KafkaSettings, kafka_settings
 
 _MINUTE = 60_000
+_NAME_FORMS = (r"\w+", "`([^`]+)`", r"""\[\s*['"](.+?)['"]\s*]""")
 
 
 class Checkpoint(Part):
@@ -58,6 +60,8 @@ class Feed:
     connector: ConnectorPart
     place: Place
     settings: KafkaSettings
+    names: frozenset[str]
+    """All that the rules and its pre.proc could mean as a field's, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ def layout_of(definition: Definition, env: Env) -> Layout:
             sources.append(Source(part, place, checkpoint, cache, part.name.lower() in _references(definition)))
     if not writers:
         raise wrong(within(definition.place, "data.sources"), "has no kafka connector, which a stream needs")
-    feeds = [feed for source in sources if not source.checkpoint.read_only for feed in _feeds(source)]
+    feeds = [feed for source in sources if not source.checkpoint.read_only for feed in _feeds(source, definition)]
     spark = env.spark
     intervals = _interval(spark.batch_interval, env, "batch"), _interval(spark.process_interval, env, "process")
     return Layout(*intervals, sources, feeds)
@@ -100,12 +104,24 @@ def is_fed(part: SourcePart) -> bool:
     return any(connector.type == "kafka" for connector in ([part.connector] if part.connector else part.connectors))
 
 
-def _feeds(source: Source) -> list[Feed]:
+def _feeds(source: Source, definition: Definition) -> list[Feed]:
     placed = [pair for pair in source.part.placed_connectors(source.place) if pair[0].type == "kafka"]
     return [
-        Feed(f"{source.name}/{number}", source, connector, place, kafka_settings(connector, place))
+        Feed(
+            f"{source.name}/{number}",
+            source,
+            connector,
+            place,
+            kafka_settings(connector, place),
+            _names([*connector.pre_proc, *definition.evaluate_rule.rules]),
+        )
         for number, (connector, place) in enumerate(placed)
     ]
+
+
+def _names(steps: list[RulePart | str]) -> frozenset[str]:
+    texts = (step if isinstance(step, str) else f"{step.rule} {step.details.get('col.name', '')}" for step in steps)
+    return frozenset(name for text in texts for form in _NAME_FORMS for name in re.findall(form, text.lower()))
 
 
 def _references(definition: Definition) -> set[str]:

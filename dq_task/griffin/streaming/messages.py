@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 
 from dq_task.griffin.connectors.json_rows import parsed
 from dq_task.griffin.definition import TMST
-from dq_task.griffin.streaming.schemas import is_number, merged, type_of
+from dq_task.griffin.streaming.keys import Keys
+from dq_task.griffin.streaming.schemas import NOTHING, is_number, merged, type_of
 
 _SAMPLE = 1000
 _KINDS = {str: "text", int: "a number", float: "a number", bool: "true or false", dict: "an object", list: "a list"}
@@ -27,13 +29,17 @@ def text_rows(values: pa.Array) -> Rows:
     return Rows(pa.record_batch({"value": _without(texts, faults)}), faults)
 
 
-def json_rows(values: pa.Array, known: pa.StructType) -> Rows:
+def json_rows(values: pa.Array, known: pa.StructType, names: Collection[str]) -> Rows:
     """A field keeps the type that it has had. One message with another would else turn the whole column into text."""
     texts, faults = _decoded(values)
+    keys = Keys(known, names)
+    texts = keys.fitted(texts) if keys.look_new(texts) else texts
     rows, bad = _parsed(_without(texts, faults))
+    if keys.overflow(type_of(rows)):
+        rows, bad = _parsed(_without(texts := keys.fitted(texts), faults))
     if len(bad):
-        unread = pc.is_in(values, bad.cast(values.type))
-        faults |= dict.fromkeys(pc.indices_nonzero(unread).to_pylist(), "from_json cannot read it as an object")
+        unread = pc.indices_nonzero(pc.is_in(texts, bad.cast(texts.type))).to_pylist()
+        faults = dict.fromkeys(unread, "from_json cannot read it as an object") | faults
     seen = type_of(rows)
     if merged(known, seen) != known:
         sample = [each for text in _without(texts, faults)[:_SAMPLE].to_pylist() for each in _objects(text)]
@@ -97,7 +103,7 @@ def _usual_type(values: list[Any]) -> pa.DataType:
 
 def _misfit(value: Any, kind: pa.DataType, path: str) -> str:
     """What is wrong with it, if anything. Any value can be read as text."""
-    if value is None or pa.types.is_null(kind) or kind == pa.string():
+    if value is None or pa.types.is_null(kind) or kind in (pa.string(), NOTHING):
         return ""
     if pa.types.is_struct(kind) and isinstance(value, dict):
         given = {name.lower(): member for name, member in value.items()}

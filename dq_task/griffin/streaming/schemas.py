@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NOTHING = pa.struct([])
+"""Also the type of a field that has only been `{}`. It is held as text until it has a key."""
 
 
 def packed(kind: pa.StructType) -> str:
@@ -39,7 +40,7 @@ def merged(known: pa.DataType, new: pa.DataType, widen: bool = True) -> pa.DataT
         return pa.float64() if pa.types.is_decimal256(common.types[0]) else common.types[0]
     if pa.types.is_timestamp(known) and pa.types.is_timestamp(new):  # Spark's own files lose the zone
         return known
-    return pa.string() if widen else known
+    return pa.string() if widen or known == NOTHING else known
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -51,13 +52,17 @@ def settled(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_null(kind):
         return pa.string()
     if pa.types.is_struct(kind):
-        return pa.struct({field.name: settled(field.type) for field in kind})
-    return pa.list_(settled(kind.value_type)) if pa.types.is_list(kind) else kind
+        return pa.struct({field.name: _settled_member(field.type) for field in kind})
+    return pa.list_(_settled_member(kind.value_type)) if pa.types.is_list(kind) else kind
 
 
 def conformed(rows: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     columns = _members(zip(rows.schema.names, rows.columns, strict=True), schema, len(rows))
     return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _settled_member(kind: pa.DataType) -> pa.DataType:
+    return pa.string() if kind == NOTHING else settled(kind)
 
 
 def _struct(members: Iterable[tuple[str, pa.DataType]], widen: bool = True) -> pa.StructType:
@@ -74,7 +79,9 @@ def _seen_type(values: pa.Array) -> pa.DataType:
     if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
         return pa.list_(_seen_type(values.flatten()))
     if values.type in (pa.string(), pa.large_string()):
-        return pa.null() if values.null_count == len(values) else pa.string()
+        if values.null_count == len(values):
+            return pa.null()
+        return NOTHING if pc.all(pc.equal(values, "{}")).as_py() else pa.string()
     return values.type
 
 
@@ -95,7 +102,8 @@ def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if values.null_count == len(values):
         return pa.nulls(len(values), kind)
     if pa.types.is_struct(kind):
-        members = _members(zip(values.type.names, values.flatten(), strict=True), kind, len(values))
+        given = zip(values.type.names, values.flatten(), strict=True) if pa.types.is_struct(values.type) else ()
+        members = _members(given, kind, len(values))
         return pa.StructArray.from_arrays(members, fields=list(kind), mask=values.is_null())
     if pa.types.is_list(kind):
         sizes = pc.list_value_length(values).fill_null(0).cast(pa.int32())

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
 
 from dq_application.errors import ApplicationError
 from dq_application.job.locations import Location
@@ -11,7 +13,7 @@ from dq_task.griffin.batch import measure
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.documents import Document
 from dq_task.griffin.draft import Draft
-from dq_task.griffin.findings import Findings, RunError
+from dq_task.griffin.findings import LOST_STATE, Findings, RunError
 from dq_task.griffin.rules import add_rules
 from dq_task.griffin.sinks import Delivery, open_sinks
 from dq_task.griffin.streaming.backlog import next_ends, note_partitions, plan_backlog
@@ -32,9 +34,14 @@ logger = logging.getLogger("dq_task")
 
 class Stream:
     def __init__(
-        self, definition: Definition, venue: Venue, say: Callable[[str], None], show: Callable[[Document], None]
+        self,
+        definition: Definition,
+        venue: Venue,
+        say: Callable[[str], None],
+        show: Callable[[Document], None],
+        accepts_lost_state: bool = False,
     ) -> None:
-        """Raises InputError for a wrong file, and RunError if the stream is running already."""
+        """Raises InputError for a wrong file, and RunError if the stream is running already or has lost its state."""
         self._definition, self._venue, self._show = definition, venue, show
         self.layout, self._sinks = layout_of(definition, venue.env), open_sinks(definition, venue, say)
         self.folder = StateFolder(venue.config, definition.name)
@@ -44,6 +51,7 @@ class Stream:
             stack.enter_context(self.folder.locked())
             self.state = self.folder.load()
             with self._step():
+                self._check_state(accepts_lost_state)
                 self._start()
             self.close = stack.pop_all().close
 
@@ -84,6 +92,20 @@ class Stream:
             for document in documents:
                 self._show(document)
             self._move_past(window)
+
+    def _check_state(self, accepts_loss: bool) -> None:
+        """A time is committed before it has a document, so a later document shows a state that is missing or old."""
+        if (last := self._ledger.last_streamed()) <= self.state.latest:
+            return
+        time = datetime.fromtimestamp(last // 1000, self._venue.config.timezone)
+        fault = f"{LOST_STATE}: it has measured up to {time:%Y-%m-%d %H:%M:%S}, and {self.folder.path} does not say so"
+        if not accepts_loss:
+            raise RunError(
+                f"{fault}. Bring that folder back. To start afresh, which may skip messages or count them twice, "
+                "add --accept-lost-state; on the server, stop the job and start it"
+            )
+        logger.warning(f"{fault}. It starts afresh, so messages may be skipped or counted twice")
+        self.state = State(latest=last)
 
     def _start(self) -> None:
         state, venue = self.state, self._venue
@@ -138,7 +160,7 @@ class Stream:
         self._sinks.deliver(
             Delivery(window.end, documents, findings.records, is_streaming=True, settled=window.settled)
         )
-        self._ledger.record(documents, findings)
+        self._ledger.record(documents, replace(findings, metrics=tuple(window.accepted)))
         self._update_sources(window, findings)
         self._after_commit.append(after_success)
         return documents

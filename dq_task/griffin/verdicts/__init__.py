@@ -13,7 +13,7 @@ from dq_task.griffin.definition import Definition
 from dq_task.griffin.documents import Document
 from dq_task.griffin.findings import Findings, RunError
 from dq_task.griffin.venue import Venue
-from dq_task.griffin.verdicts.areas import OUTSIDE, areas_read
+from dq_task.griffin.verdicts.areas import OUTSIDE, STREAMED, areas_read
 from dq_task.results import RunResult
 from dq_task.store.errors import StoreError
 from dq_task.store.timed_store import TimedStore
@@ -68,11 +68,21 @@ class Ledger:
         Of a stream's several times, it gives the last of the gravest.
         """
         store, areas = self._working_store(), areas_read(findings, self._config)
+        areas |= {STREAMED} if self._definition.is_streaming else set()
         documents = store.transact(partial(self._put, documents, areas)) or documents
         runs = self._judge.verdicts(documents, findings, areas, store) if self._judge else []
         if store.error:
             raise _UnrecordedError(f"the metrics could not be recorded in {self._config.store}: {store.error}")
         return max(reversed(runs), key=lambda run: run.exit_status, default=None)
+
+    def last_streamed(self) -> int:
+        """The latest `tmst` that a stream of this name has recorded, or 0."""
+        from dq_task.store.metrics import read_origins
+
+        store = self._working_store()
+        if (origins := store.transact(partial(read_origins, name=self._definition.name))) is None:
+            raise RunError(f"cannot read {self._config.store}: {store.error}")
+        return max((origin.last_tmst for origin in origins if STREAMED in origin.areas), default=0)
 
     def _working_store(self) -> TimedStore:
         """A stream outlives an outage."""

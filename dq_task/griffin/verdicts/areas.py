@@ -4,23 +4,22 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dq_application.dialects.database import name_parts
 from dq_application.errors import ApplicationError
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, JdbcReader, Job, Reader
-from dq_application.job.shards import shard_names
-from dq_application.sql.parsing import SPARK
 from dq_task.areas import WHOLE, Area
 from dq_task.config import Config
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings
-from dq_task.rules.user_sql import expression_tree, query_tree
-from dq_task.runner.opaque_sql import opaque_part
-from dq_task.runner.table_names import database_of, has_databases, tables_in
+from dq_task.rules.user_sql import query_tree
+from dq_task.runner.table_names import database_of, has_databases
+from dq_task.runner.tables_read import beyond_views, read_by, views_of
 
 OUTSIDE = Area("")
 """Data that no datasource holds. No grant covers it."""
+STREAMED = Area("", "kafka")
+"""Nor does any cover a stream's messages."""
 
 Address = Database | Path | Location
 
@@ -31,6 +30,9 @@ def areas_read(findings: Findings, config: Config) -> frozenset[Area]:
         return frozenset({OUTSIDE})
     areas = {OUTSIDE} if findings.report.engine == "spark" and _reaches_further(job) else set()
     for reader in job.readers:
+        if _holds(Location.of(config.error_rows), reader):  # staged there from elsewhere, whoever holds that folder
+            areas.add(OUTSIDE)
+            continue
         holders = [name for name, address in addresses.items() if _holds(address, reader)]
         named = [name for name in holders if name in findings.datasources] or holders[:1]
         areas |= {Area(name, database) for name in named for database in databases_of(reader)} or {OUTSIDE}
@@ -39,16 +41,13 @@ def areas_read(findings: Findings, config: Config) -> frozenset[Area]:
 
 def databases_of(reader: Reader) -> set[str]:
     """WHOLE wherever that cannot be told."""
-    if not isinstance(reader, JdbcReader) or not has_databases(kind := reader.database.kind):
+    if not isinstance(reader, JdbcReader) or not has_databases(reader.database.kind):
         return {WHOLE}
     try:
-        names = list(map(name_parts, shard_names(reader.table))) if reader.table else []
-        conditions = (reader.where, *(sql for _, sql in reader.conditions))
-        for sql, parse in ((reader.sql, query_tree), *((condition, expression_tree) for condition in conditions)):
-            if sql and opaque_part(sql, tree := parse(sql, kind), kind):
-                return {WHOLE}
-            names += tables_in(tree, kind) if sql else ()
+        names, opaque_parts = read_by(reader)
     except ApplicationError, ValueError:
+        return {WHOLE}
+    if any(opaque_parts):
         return {WHOLE}
     return {database_of(reader.database, name) for name in names or [["table"]]}
 
@@ -77,10 +76,8 @@ def _login(database: Database) -> tuple[object, ...]:
 
 
 def _reaches_further(job: Job) -> bool:
-    """Spark looks for any name but a view's in the metastore, or among files."""
-    views = {each.output_table.lower() for each in (*job.readers, *job.transformers)}
+    views = views_of(job)
     try:
-        names = [name for each in job.transformers for name in tables_in(query_tree(each.sql), SPARK)]
+        return any(beyond_views(query_tree(each.sql), views) for each in job.transformers)
     except ApplicationError, ValueError:
         return True
-    return any(".".join(name).lower() not in views for name in names)

@@ -11,13 +11,14 @@ from dq_application.job.model import Job
 from dq_application.job.report import Files
 from dq_task.alerts.run_messages import run_message
 from dq_task.areas import Area, spelled
-from dq_task.check import Check, CheckFile, Series
+from dq_task.check import Check, CheckFile, PastValue, Series
 from dq_task.compiler import CompiledJob
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.documents import Document
 from dq_task.griffin.findings import Findings, RecordSet
 from dq_task.griffin.venue import Venue
 from dq_task.griffin.verdicts.measuring import Moment
+from dq_task.griffin.verdicts.stream_history import StreamHistory
 from dq_task.griffin.verdicts.thresholds import Threshold, read_thresholds
 from dq_task.results import CheckResult, Outcome, RunKind, RunResult
 from dq_task.runner.execution import alert
@@ -26,6 +27,7 @@ from dq_task.runner.standing import with_standing
 from dq_task.store.timed_store import TimedStore
 from dq_task.text import digest
 from dq_task.verdict.decision import decide
+from dq_task.verdict.omissions import Omissions
 
 
 class Judge:
@@ -35,6 +37,7 @@ class Judge:
         self._started_at = datetime.now(venue.config.timezone)
         self._met: set[str] = set()
         """The checks whose metric this process has seen."""
+        self._histories: dict[str, StreamHistory] = {}
 
     def verdicts(
         self, documents: Sequence[Document], findings: Findings, areas: frozenset[Area], store: TimedStore
@@ -51,7 +54,7 @@ class Judge:
         runs = []
         for moment in moments:
             # A stream files some metrics under the window's end, and others under each micro-batch.
-            due = [each for each in self._thresholds if moment.has(each) or each.check.name not in self._met]
+            due = [each for each in self._thresholds if moment.renews(each) or each.check.name not in self._met]
             run = self._run(moment.tmst, findings.report.engine, findings.report.reason, len(due))
             if due:
                 runs.append(self._settled(replace(run, checks=self._judged(run, moment, due, areas, store)), store))
@@ -83,17 +86,27 @@ class Judge:
         checks = [_filed(each.check, areas) for each in due]
         omissions = store.omissions(checks, self._config.entries.holidays)
         results: list[CheckResult] = []
-        for threshold, check, history in zip(due, checks, store.history(checks, run.time, omissions), strict=True):
-            if history and self._definition.is_streaming:  # a revision stands in for what it revises
-                latest = {past.time: past for past in history}
-                history = [past for time, past in latest.items() if time != run.time.replace(tzinfo=None)]
+        for threshold, check, history in zip(due, checks, self._pasts(checks, run.time, omissions, store), strict=True):
             check = replace(check, excuse=omissions.excuse(check, run.name, run.time))
             result = decide(check, moment.measurement(threshold), run.time, history, run.store)
+            if check.name in self._histories and result.actual is not None and not check.excuse:
+                self._histories[check.name].add(run.time, result.actual)
             if result.outcome is Outcome.FAILED and (records := moment.records(threshold)):
                 folder = f"{self._config.error_rows}/{run.time:%Y-%m-%d}/{run.id}/{len(results) + 1}"
                 result = self._with_error_rows(result, records, moment.tmst, folder)
             results.append(replace(result, areas=areas))
         return tuple(results)
+
+    def _pasts(
+        self, checks: list[Check], time: datetime, omissions: Omissions, store: TimedStore
+    ) -> Sequence[Sequence[PastValue] | None]:
+        if not self._definition.is_streaming:
+            return store.history(checks, time, omissions)
+        kept = self._histories
+        for check in checks:
+            if check.reads_history and not (check.name in kept and kept[check.name].is_for(check, omissions)):
+                kept[check.name] = StreamHistory(check, omissions)
+        return [kept[check.name].before(time, store) if check.reads_history else () for check in checks]
 
     def _with_error_rows(self, result: CheckResult, records: RecordSet, tmst: int, folder: str) -> CheckResult:
         from dq_task.griffin.verdicts.error_rows import write_error_rows

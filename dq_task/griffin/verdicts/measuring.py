@@ -6,7 +6,7 @@ from typing import Any
 
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.documents import Document
-from dq_task.griffin.findings import Findings, RecordSet
+from dq_task.griffin.findings import Findings, NullText, RecordSet
 from dq_task.griffin.verdicts.thresholds import Threshold
 from dq_task.griffin.verdicts.values import NoSuchMetricError, first_key, value_at, values_of
 from dq_task.verdict.measurement import Measurement
@@ -25,10 +25,15 @@ class Moment:
     def has(self, threshold: Threshold) -> bool:
         return first_key(self._values(threshold), threshold.metric) is not None
 
+    def renews(self, threshold: Threshold) -> bool:
+        """A stream's revision also repeats metrics that were judged before."""
+        return bool(self._rule(threshold)[1]) if self.definition.is_streaming else self.has(threshold)
+
     def measurement(self, threshold: Threshold) -> Measurement:
         values, metric = self._values(threshold), threshold.metric
         try:
-            actual = read_number(value_at(values, metric))
+            found = value_at(values, metric)
+            actual = None if isinstance(found, NullText) else read_number(found)
         except NoSuchMetricError as error:
             hint = error if values else " There are none: see `out`, and whether the query gave a row."
             return Measurement(error=f"the run gave no metric {metric}.{hint}".removesuffix("."))

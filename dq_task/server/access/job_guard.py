@@ -6,22 +6,20 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dq_application.dialects.database import name_parts
 from dq_application.errors import InvalidJobError, QueryError
 from dq_application.job.kinds import KINDS
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
-from dq_application.job.shards import shard_names
 from dq_application.sources.files.stores import LocalStore, UnreachableError
 from dq_application.sources.files.tables import FileTable
 from dq_application.sql.parsing import SPARK
 from dq_task.config import Config
 from dq_task.errors import InputError
-from dq_task.rules.user_sql import expression_tree, query_tree
+from dq_task.rules.user_sql import query_tree
 from dq_task.runner.opaque_sql import opaque_part
 from dq_task.runner.preparation import Attempt
 from dq_task.runner.reach import tables_of
-from dq_task.runner.table_names import tables_in
+from dq_task.runner.tables_read import beyond_views, read_by, views_of
 from dq_task.server.access.connections import is_plain_database_name
 from dq_task.server.refusals import ForbiddenError
 from dq_task.text import shorten
@@ -57,7 +55,7 @@ def _faults(attempt: Attempt) -> Iterator[str]:
             yield from in_database(reader)
         elif not isinstance(reader, FileReader) or reads_own_files(reader, attempt.config):
             yield "a table that takes in the server's own files"
-    views = {each.output_table.lower() for each in (*job.readers, *job.transformers)}
+    views = views_of(job)
     for sql in dict.fromkeys(_spark_queries(job)):
         yield from in_spark(sql, views)
 
@@ -68,30 +66,15 @@ def _spark_queries(job: Job) -> Iterator[str]:
 
 
 def in_spark(sql: str, views: Collection[str]) -> Iterator[str]:
-    """Any name but a view's would be looked up in the metastore, or among files."""
     tree = query_tree(sql)
     yield opaque_part(sql, tree, SPARK)
-    names = (".".join(name) for name in tables_in(tree, SPARK))
-    yield from (f"the table {name}" for name in names if name.lower() not in views)
+    yield from (f"the table {name}" for name in beyond_views(tree, views))
 
 
 def in_database(reader: JdbcReader) -> Iterator[str]:
     names, opaque_parts = read_by(reader)
     yield from opaque_parts
     yield from (f"the table {'.'.join(name)}" for name in names if _is_odd(name, reader))
-
-
-def read_by(reader: JdbcReader) -> tuple[list[list[str]], list[str]]:
-    """The tables that it names, and for each piece of its SQL what may read more."""
-    kind, opaque_parts = reader.database.kind, []
-    names = list(map(name_parts, shard_names(reader.table))) if reader.table else []
-    conditions = (reader.where, *(sql for _, sql in reader.conditions))
-    for sql, parse in ((reader.sql, query_tree), *((condition, expression_tree) for condition in conditions)):
-        if sql:
-            tree = parse(sql, kind)
-            opaque_parts.append(opaque_part(sql, tree, kind))
-            names += tables_in(tree, kind)
-    return names, opaque_parts
 
 
 def _is_odd(name: Sequence[str], reader: JdbcReader) -> bool:

@@ -35,7 +35,7 @@ class Streams:
             self._keeper.close()
 
     def start(self, connection: Connection, who: Principal, job_id: int, call: GriffinCall) -> None:
-        """As `who`. One that is running starts afresh, with this call."""
+        """As `who`. One that is running starts again, with this call."""
         stream_leases.want(connection, job_id, who.id, call.name, Order(griffin=call).sealed(self._site.vault))
 
     def stop(self, connection: Connection, job_id: int) -> None:

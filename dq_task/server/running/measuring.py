@@ -71,11 +71,11 @@ class Measuring:
         definition, entry = self._vetted(is_streaming=False), self.config.entries.griffin
         env, definition = env_for(definition, self.config)
         datasources = griffin_guard.datasources_in(definition, self.config)
-        needs = {name: room_in(self.config, name) for name in datasources}
+        needs = {name: room_in(self.config, name) for name in datasources if not self._is_left_to_cluster(name)}
         if not line.ask((definition.name, needs | {GRIFFIN_SLOT: entry.runs_at_once})):
             raise NoRoomError
         venue = _BatchVenue(self.config, env, entry.engine, line.say, answerable=self.answerable, on_batch=_tell)
-        venue = replace(venue, sampled_rows=SAMPLED_ROWS if _missed_sets(definition) else 0)
+        venue = replace(venue, sampled_rows=SAMPLED_ROWS if definition.measures or _missed_sets(definition) else 0)
         try:
             with acting_for(self.answerable[0].name):
                 # What a console sink says may hold rows, and a run's log holds none.
@@ -86,13 +86,22 @@ class Measuring:
             venue.leave()
         return _answer(outcome, areas_read(outcome.findings, self.config))
 
-    def stream(self) -> None:
+    def stream(self, accepts_lost_state: bool) -> None:
         from dq_task.griffin.streaming import run_stream
 
         env, definition = env_for(self._vetted(is_streaming=True), self.config)
         with acting_for(self.answerable[0].name):
             venue = _ServersVenue(self.config, env, answerable=self.answerable)
-            run_stream(definition, venue, say=lambda _: None, show=lambda _: None)
+            run_stream(
+                definition, venue, say=lambda _: None, show=lambda _: None, accepts_lost_state=accepts_lost_state
+            )
+
+    def _is_left_to_cluster(self, datasource: str) -> bool:
+        """Spark reads such tables past HiveServer2, which the default limit is there to spare."""
+        entry = self.config.entries.datasources[datasource]
+        if not entry.cluster or entry.runs_at_once or self.config.entries.griffin.engine == "embedded":
+            return False
+        return getattr(self.config.address(datasource), "kind", "") == "hive"
 
     def _vetted(self, is_streaming: bool) -> Definition:
         for who in self.answerable:
@@ -121,7 +130,7 @@ def _missed_sets(definition: Definition) -> set[str]:
 def _sample(definition: Definition, findings: Findings, config: Config) -> str:
     from dq_task.griffin.sinks.json_lines import json_lines
 
-    sets = (records for records in findings.records if records.name in _missed_sets(definition))
+    sets = (*findings.samples, *(records for records in findings.records if records.name in _missed_sets(definition)))
     lines = (each for records in sets for each in json_lines(records, config.timezone.key))
     text = "".join(f"{each}\n" for each in islice(lines, SAMPLED_ROWS))
     return text[: text.rfind("\n", 0, MOST_SAMPLED_CHARACTERS) + 1]

@@ -93,10 +93,10 @@ def perform(assignment: Assignment) -> Answer | None:
     )
 
 
-def perform_stream(assignment: Assignment) -> str:
+def perform_stream(assignment: Assignment, accepts_lost_state: bool) -> str:
     """Says why it ended."""
     try:
-        _measuring(assignment).stream()
+        _measuring(assignment).stream(accepts_lost_state)
     except Exception as error:
         return answer_to(error).error or ""
     return "the stream ended by itself"

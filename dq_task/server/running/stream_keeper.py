@@ -78,19 +78,20 @@ class StreamKeeper:
             thread.join(max(deadline - monotonic(), 0))
 
     def _claim(self, connection: Connection, held: Iterable[int]) -> Lease | None:
-        lease = stream_leases.claim(connection, self._site.id, held, self._home_id)
-        if lease and lease.has_moved:
-            headline = Phrase(f"{lease.name}: the stream has moved", f"{lease.name}：流式作业已迁移")
+        for name in stream_leases.newly_stranded(connection, self._home_id):
+            headline = Phrase(f"{name}: the stream is down", f"{name}：流式作业已中断")
             details = Phrase(
-                "Its state is in another server's .dq/, so messages may be missed or counted twice",
-                "其状态保存在另一台服务器的 .dq/ 中，消息可能遗漏或重复计数",
+                stream_leases.STRANDED,
+                "其状态保存在另一台服务器的 .dq/streams/ 中，须等该服务器恢复。"
+                "如需在其他服务器上重新开始（消息可能遗漏或重复计数），请停止该任务后再启动",
             )
-            post(connection, Notice(None, headline, details, {"name": lease.name, "outcome": "moved"}))
-        return lease
+            post(connection, Notice(None, headline, details, {"name": name, "outcome": "no_result"}))
+        return stream_leases.claim(connection, self._site.id, held, self._home_id)
 
     def _home_id(self) -> str:
         config = self._site.file_config()
-        config.make_home(str(file := config.home / "home.id"))
+        config.make_home(str(file := config.home / "streams" / "home.id"))
+        file.parent.mkdir(exist_ok=True)
         with suppress(FileExistsError), file.open("x") as new:
             new.write(self._site.id)
         return file.read_text()[:16]
@@ -134,7 +135,7 @@ class StreamKeeper:
         def hear(words: str) -> None:
             logger.info("the stream %s: %s", lease.name, one_line(words))
 
-        return worker.call(perform_stream, [held.assignment], held.may_go_on, hear)
+        return worker.call(perform_stream, [held.assignment, lease.accepts_lost_state], held.may_go_on, hear)
 
     def _note(self, connection: Connection, held: _Held, error: str | None) -> None:
         name, pause = held.lease.name, min(2 ** (held.failures - 1), LONGEST_PAUSE_SECONDS) if error else 0

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 
+import pyarrow as pa
 import pytest
 
 from dq_task.areas import Area
@@ -187,3 +188,19 @@ def test_the_command_blocks_and_history_shows_the_metrics(griffin):
     (total,) = json.loads(history("measure.json", "--check", "total", "--format", "json").stdout)["metrics"]
     assert total["values"] == [{"time": "2024-03-13T09:30:00", "value": 1}, {"time": "2024-03-14T09:30:00", "value": 2}]
     assert "Did you mean orders?" in history("order").stderr
+
+
+def test_the_zero_that_profiling_writes_for_null_is_judged_as_null(griffin):
+    table = griffin.table({"id": [0], "age": pa.array([None], pa.int64()), "city": ["Rome"]})
+    shape = {"name": "shape", "type": "profiling", "data.source": "src", "out": [{"type": "metric"}]}
+    checks = [{"metric": metric, "fail_when": "actual > 5"} for metric in ("id.max", "age.max", "city.max")]
+    outcome = griffin.run(definition({"src": table}, measures=[shape], checks=checks))
+    assert [(each.label, each.actual) for each in outcome.verdicts.checks] == [("PASS", 0), *[("BLOCK", None)] * 2]
+    assert [each["max"] for column in outcome.documents[0]["metrics"] for each in column.values()] == ["0"] * 3
+
+
+def test_no_datasource_holds_rows_that_were_only_staged_in_its_folder(griffin):
+    griffin.config["datasources"] = {"lake": {"path": "."}}
+    table = griffin.table({"value": ['{"id": 1}']}) | {"pre.proc": [{"dsl.type": "df-ops", "rule": "from_json"}]}
+    griffin.run(definition({"src": table}, rules=[rule("completeness", "id")]))
+    assert OUTSIDE in stored(griffin, metrics.read_origins)[0].areas

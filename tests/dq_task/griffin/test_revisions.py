@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import partial
 
 import pytest
@@ -13,6 +14,7 @@ from dq_task.griffin.findings import Findings, Metrics, RunError
 from dq_task.griffin.loading import load_definition, load_env
 from dq_task.griffin.venue import Venue
 from dq_task.griffin.verdicts import Ledger
+from dq_task.store import store as store_module
 from dq_task.store.metrics import read_documents
 from dq_task.store.store import opened_store
 from dq_task.store.trends import Wanted, read_trends
@@ -77,6 +79,34 @@ def test_a_baseline_has_only_the_last_revision(stream):
             running.window((0, {"miss": miss}))
         running.window((1, {"miss": 6}))
         assert running.window((1, {"miss": 4})).checks[0].expected == 10
+
+
+def test_a_baseline_reads_each_day_once(stream, monkeypatch):
+    day, reads, read = 24 * 60, [], store_module.Store.history
+    monkeypatch.setattr(store_module.Store, "history", lambda *given: reads.append(given) or read(*given))
+    kinds = "daily_avg", "last_7_days_avg"
+    checks = [{"metric": "miss", "name": kind, "expected": kind, "fail_when": "deviation > 999%"} for kind in kinds]
+    checks[1]["metric"] = "total"
+
+    def expected(running, minute, value):
+        return [each.expected for each in running.window((minute, {"miss": value, "total": value})).checks]
+
+    with stream(*checks) as first:
+        first.window(*((minute, {"miss": n, "total": n}) for minute, n in [(0, 99), (1, 20), (2, 30), (day, 60)]))
+        first.window((0, {"miss": 10, "total": 10}))
+        assert expected(first, day + 1, 2) == [60, 20]
+        reads.clear()
+        assert (expected(first, day + 2, 1), reads) == ([31, 20], [])
+    with stream(*checks) as restarted:
+        assert expected(restarted, day + 3, 5) == [21, 20]
+        assert expected(restarted, 2 * day, 5) == [None, Decimal("18.29")]
+
+
+def test_a_streams_usual_band_comes_from_the_same_time_of_day(stream):
+    with stream({"metric": "miss", "expected": "usual"}) as running:
+        times = [(day * 24 * 60 + hour * 60, hour) for day in range(22) for hour in (0, 6)]
+        run = running.window(*((minute, {"miss": 100 + 100 * hour}) for minute, hour in times))
+    assert (run.checks[0].label, run.checks[0].expected) == ("PASS", 700)
 
 
 def test_a_revision_keeps_the_metrics_that_it_does_not_mention(stream):

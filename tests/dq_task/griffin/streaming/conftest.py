@@ -24,9 +24,9 @@ class Streams:
         venue = Venue(config, load_env(self.project.env, config), self.project.engine)
         return load_definition(measure, config), venue, self.project.said.append, self.shown.append
 
-    def start(self, measure):
+    def start(self, measure, **options):
         self.close()
-        self.stream = Stream(*self.arguments(measure))
+        self.stream = Stream(*self.arguments(measure), **options)
 
     def close(self):
         if self.stream:

@@ -6,6 +6,8 @@ from dq_task.errors import InputError, Place
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.streaming.kafka_settings import kafka_settings
+from dq_task.griffin.streaming.keys import MOST_FIELDS
+from dq_task.griffin.streaming.schemas import unpacked
 from tests.support.griffin import rule
 from tests.support.kafka import FROM_JSON, source, streaming
 
@@ -66,6 +68,35 @@ def test_an_object_without_fields_is_a_row(streams, kafka):
     streams.start(measure_of(kafka.connector(topic)))
     kafka.send(topic, [{}, {"a": {}}, b"bad"])
     assert streams.cycle(1) == {1: {"n": 2}}
+
+
+def test_an_empty_object_does_not_make_its_field_text(streams, kafka):
+    topic = kafka.new_topic()
+    streams.start(measure_of(kafka.connector(topic), rule("profiling", "count(tags) as n, max(tags.x) as x")))
+    for second, tags in enumerate([{}, {"x": 9}, {}], 1):
+        kafka.send(topic, [{"tags": tags}])
+        streams.take(second)
+    assert streams.cycle(4) == {1: {"n": 1, "x": None}, 2: {"n": 1, "x": 9}, 3: {"n": 1, "x": None}}
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_keys_that_never_repeat_take_few_columns_and_lose_nothing(streams, kafka, is_nested):
+    def message(number):
+        members = {f"k{number}": number} | ({"late key": 5} if number == 2999 else {})
+        return {"id": number} | ({"by": members} if is_nested else members)
+
+    topic, late = kafka.new_topic(), "src.by.`late key`" if is_nested else "src.`late key`"
+    last = {"dsl.type": "spark-sql", "rule": "select * from src where id = 2999", "out": [{"type": "record"}]}
+    counted = rule("profiling", f"count(*) as n, sum({late}) as sum")
+    streams.start(streaming([source("src", kafka.connector(topic))], counted, last, sinks=["files"]))
+    for second in (1, 2, 3):
+        kafka.send(topic, [*map(message, range(second * 1000 - 1000, second * 1000)), b"{bad"])
+        streams.take(second)
+    assert streams.cycle(4) == {1: {"n": 1000, "sum": None}, 2: {"n": 1000, "sum": None}, 3: {"n": 1000, "sum": 5}}
+    (row,), kind = streams.records(3, "step2"), unpacked(streams.stream.state.row_schemas["src"])
+    assert row.get("by", row)["_other_fields"] == '{"k2999":2999}'
+    assert len(kind["by"].type if is_nested else kind) <= MOST_FIELDS + 3
+    assert len(bad_lines(streams)) == 3
 
 
 def test_without_pre_proc_a_message_is_the_column_value(streams, kafka):

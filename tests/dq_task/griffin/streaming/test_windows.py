@@ -1,8 +1,13 @@
+import shutil
+from functools import partial
+
 import pytest
 
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.streaming import backlog, run_stream
 from dq_task.griffin.streaming.pacing import MOST_FAILURES
+from dq_task.store.store import opened_store
+from dq_task.store.trends import Wanted, read_trends
 from tests.support.griffin import TMST, rule
 from tests.support.kafka import FROM_JSON, source, streaming
 
@@ -78,14 +83,79 @@ def test_only_fewer_misses_are_news_and_rows_that_age_out_stay_missed(streams, k
     assert (streams.stream.state.counts, streams.stream.state.values) == ({}, {})
 
 
-def test_a_revision_keeps_the_other_rules_first_metrics(streams, kafka):
-    src, tgt, measure = two_sides(kafka, COUNT)
+def sql(query, name, out=None):
+    return {"dsl.type": "spark-sql", "rule": query, "out.dataframe.name": name, "out": [{"type": out}] if out else []}
+
+
+def test_a_revision_keeps_the_other_rules_first_metrics_records_and_verdicts(streams, kafka):
+    src, tgt, measure = two_sides(
+        kafka,
+        rule("completeness", "id, city", details={"total": "n"}),
+        sql("select __tmst, sum(id) as sum from src group by __tmst", "summed", "metric"),
+        sql("select * from src where id < 3", "small", "record"),
+        sql("select __tmst, min(id) as first_missed from __missRecords group by __tmst", "first", "metric"),
+    )
+    streams.start(measure | {"checks": [{"metric": "incomplete", "fail_when": "actual > 0"}]})
+    kafka.send(src, [{"id": 1}, {"id": 2, "city": "Rome"}, {"id": 3, "city": "Oslo"}], partitions=1)
+    kafka.send(tgt, ids(1))
+    first = streams.cycle(1)[1]
+    assert (first["miss"], first["n"], first["incomplete"], first["sum"], first["first_missed"]) == (2, 3, 1, 6, 2)
+    kafka.send(tgt, ids(2))
+    assert streams.cycle(2) == {1: first | {"miss": 1, "matched": 2, "matchedFraction": 2 / 3, "first_missed": 3}}
+    kept = {"__missRecords": [3], "__incompleteRecords": [1], "small": [1, 2]}
+    assert {name: [row["id"] for row in streams.records(1, name)] for name in kept} == kept
+    with opened_store(streams.arguments(measure)[1].config) as store:
+        (trend,) = store.transact(partial(read_trends, wanted=Wanted(), holidays=()))
+    assert [(point.label, point.actual) for point in trend.points] == [("BLOCK", 1)]
+
+
+def test_accuracy_that_is_written_in_sql_is_revised_too(streams, kafka):
+    src, tgt, measure = two_sides(kafka)
+    counted = "select s.__tmst, count(*) as total, count(m.id) as miss from src s left join missed m using (id) "
+    missed = sql("select * from src left anti join tgt on src.id = tgt.id", "missed")
+    measure["evaluate.rule"]["rules"] = [
+        missed | {"out": [{"type": "record"}, {"type": "dsc-update", "name": "src"}]},
+        sql(counted + "group by s.__tmst", "counted"),
+        {"dsl.type": "df-ops", "rule": "accuracy", "out": [{"type": "metric"}]},
+    ]
     streams.start(measure)
     kafka.send(src, ids(1, 2, 3))
     kafka.send(tgt, ids(1))
-    streams.cycle(1)
+    assert counts(streams.cycle(1)) == {1: (3, 2)}
     kafka.send(tgt, ids(2))
-    assert streams.cycle(2) == {1: {"total": 3, "miss": 1, "matched": 2, "matchedFraction": 2 / 3, "n": 3}}
+    assert counts(streams.cycle(2)) == {1: (3, 1)}
+    assert [row["id"] for row in streams.records(1, "missed")] == [3]
+
+
+@pytest.mark.parametrize("is_backed_up", [False, True])
+def test_it_starts_without_its_latest_state_only_on_request(streams, kafka, tmp_path, is_backed_up):
+    topic, measure = one_side(kafka, COUNT)
+    streams.start(measure)
+    streams.take(1)
+    shutil.copytree(folder := streams.stream.folder.path, tmp_path / "backup")
+    kafka.send(topic, ids(1, 2))
+    assert streams.cycle(2) == {2: {"n": 2}}
+    streams.start(measure, accepts_lost_state=True)  # which keeps a state that is sound
+    assert streams.cycle(3) == {}
+
+    shutil.rmtree(folder)
+    if is_backed_up:
+        (tmp_path / "backup").rename(folder)
+    for _ in range(2):
+        with pytest.raises(RunError, match=r"state is lost.*2024-03-14 09:30:02.*--accept-lost-state"):
+            streams.start(measure)
+    streams.start(measure, accepts_lost_state=True)
+    streams.start(measure)
+    assert streams.cycle(4) == {4: {"n": 2}}
+
+
+def test_a_batch_of_the_same_name_is_no_sign_of_a_lost_state(streams, kafka):
+    topic, measure = one_side(kafka, COUNT)
+    table = {"name": "src", "connector": streams.project.table({"id": [1]})}
+    streams.project.run(measure | {"process.type": "batch", "data.sources": [table]})
+    streams.start(measure)
+    kafka.send(topic, ids(1))
+    assert streams.cycle(1) == {1: {"n": 1}}
 
 
 def test_each_micro_batch_has_a_document_once_it_is_ready(streams, kafka):
