@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -25,6 +25,7 @@ from dq_application.job.model import TIME_ZONE_SETTING, FileReader, FileWriter, 
 from dq_application.planner.steps import Fetch
 from dq_application.sources.databases.connection import Connection
 from dq_application.sources.databases.source import Source
+from dq_application.sources.files.scratch_folders import hold, new_scratch_folder
 from dq_application.sources.files.stores import Store, trying_to
 from dq_application.sources.files.tables import FileTable, PartitionFilter
 
@@ -36,6 +37,7 @@ class Engine(ABC):
     """They are its fastest way to find the integers that repeat."""
     dialect: EngineDialect
     _scratch: Path | None = None
+    _scratch_hold: ExitStack
     _scratch_lock = RLock()
 
     @abstractmethod
@@ -98,11 +100,13 @@ class Engine(ABC):
     def scratch(self) -> Path:
         """A private folder that goes when the engine is closed."""
         with self._scratch_lock, using_scratch():
-            self._scratch = self._scratch or self.new_scratch()
+            if not self._scratch:
+                self._scratch, self._scratch_hold = self.new_scratch(), ExitStack()
+                hold(self._scratch, self._scratch_hold)
             return self._scratch
 
     def new_scratch(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="dq-", dir=self.spill_folder()))
+        return new_scratch_folder(self.spill_folder())
 
     def spill_folder(self) -> str | None:
         """Where `scratch` is made, if not in the usual temporary folder."""
@@ -115,6 +119,7 @@ class Engine(ABC):
     def close(self) -> None:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
+            self._scratch_hold.close()
 
 
 @contextmanager

@@ -20,14 +20,18 @@ def ensure_schema(connection: Connection) -> None:
     """A store that is up to date costs two queries, and needs no right to create anything."""
     present, version = _state(connection)
     connection.rollback()
-    if version == tables.VERSION and present >= tables.metadata.tables.keys():
+    if _is_current(present, version):
         return
+    # Every other first run waits for the lock, so as little as possible is done under it.
+    wanted = all_metadata()
     with _exclusive(connection):
         present, version = _state(connection)
+        if _is_current(present, version):
+            return
         if version not in (None, tables.VERSION):
             migrate(connection)
         # This also brings back DolphinScheduler's two tables, which its upgrade to 3.3 drops.
-        for metadata in all_metadata():
+        for metadata in wanted:
             metadata.create_all(connection)
         if version is None:
             _add_missing_indexes(connection, present)
@@ -59,6 +63,10 @@ def _add_missing_indexes(connection: Connection, present: set[str]) -> None:
     for metadata in all_metadata():
         for index in (index for name in present & metadata.tables.keys() for index in metadata.tables[name].indexes):
             index.create(connection, checkfirst=True)
+
+
+def _is_current(present: set[str], version: str | None) -> bool:
+    return version == tables.VERSION and present >= tables.metadata.tables.keys()
 
 
 def _state(connection: Connection) -> tuple[set[str], str | None]:

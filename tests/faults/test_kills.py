@@ -1,9 +1,14 @@
 """`kill -9` at each stage of a run."""
 
+import os
+from contextlib import closing
+
 import pytest
 from sqlalchemy import inspect
 
+from dq_application.engines.embedded.engine import EmbeddedEngine
 from dq_application.job.database import Database
+from dq_application.job.model import Job
 from dq_task.store.schema import all_metadata
 from dq_task.store.store import Store
 from tests.support.project import parts, read_csv
@@ -55,3 +60,17 @@ def test_a_run_killed_while_it_makes_the_tables_leaves_them_to_the_next(pipeline
     wanted = {index.name for metadata in all_metadata() for table in metadata.sorted_tables for index in table.indexes}
     assert wanted - store.transact(indexes) == set()
     store.close()
+
+
+def test_a_later_run_removes_a_killed_runs_scratch_folder_and_spares_a_live_one(pipeline, shop):
+    spill = pipeline.folder / "spill"
+    pipeline.define(CHECKS[0], on=shop)
+    assert pipeline.start(killed_after=(BEFORE_THE_COMMIT["writing error rows"], 1)).status == -9
+    with closing(EmbeddedEngine(Job("live", (), (), (), {"spark.dq.spill": str(spill)}))) as engine:
+        spared = {engine.scratch, spill / "dq-notes"}
+        (spill / "dq-notes").mkdir()
+        assert len(folders := list(spill.iterdir())) == 3
+        for folder in folders:
+            os.utime(folder, (1, 1))
+        assert pipeline.outcomes() == ([("failed", 2)], 1)
+        assert set(spill.iterdir()) == spared
