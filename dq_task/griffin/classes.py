@@ -1,4 +1,4 @@
-"""The Python that stands in for a JVM class or a function of the user's own. dq.yaml maps the one to the other."""
+"""The Python that stands in for a JVM class of the user's own. dq.yaml maps the one to the other."""
 
 import sys
 from importlib import import_module
@@ -10,18 +10,15 @@ from dq_task.griffin.parts import wrong
 
 
 def stand_in_for(jvm_class: str, config: Config, place: Place) -> Any:
+    """Its module is installed, or lies beside dq.yaml."""
     if jvm_class not in config.entries.griffin.classes:
         raise wrong(
             place,
             f"dq cannot run the JVM class {jvm_class}. Write it in Python, as docs/griffin-plugins.md shows, and "
             f"map it in dq.yaml: griffin: {{classes: {{{jvm_class}: my_module:my_function}}}}",
         )
-    return imported(config.entries.griffin.classes[jvm_class], config, f"griffin.classes.{jvm_class}")
-
-
-def imported(reference: str, config: Config, field: str) -> Any:
-    """`module:name`. The module is installed, or lies beside dq.yaml."""
-    module, _, name = reference.partition(":")
+    field = f"griffin.classes.{jvm_class}"
+    module, _, name = config.entries.griffin.classes[jvm_class].partition(":")
     if not name:
         raise config.wrong(field, "should look like my_module:my_function")
     if str(config.file.parent) not in sys.path:

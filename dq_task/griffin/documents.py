@@ -1,6 +1,7 @@
 """Metric documents, in the shape that the sinks and `--format json` give them."""
 
 import math
+from base64 import b64encode
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
@@ -46,6 +47,8 @@ def _plain(value: Any, keeps_nulls: bool) -> Any:
             return str(Decimal(value))
         case datetime():
             return value.isoformat(timespec="milliseconds")
+        case bytes():
+            return b64encode(value).decode()
         case date():
             return value.isoformat()
     return value

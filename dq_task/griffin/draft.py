@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from sqlglot import exp
 
@@ -25,14 +25,15 @@ from dq_application.job.model import (
     Transformer,
     Writer,
 )
-from dq_application.job.report import MOST_ROWS, Failure, Files, Report, Rows
+from dq_application.job.report import Failure, Files, Report, Rows
 from dq_application.sources.files.stores import store_for, trying_to
 from dq_task.compiler.views import select, spark_sql
 from dq_task.config_limits import job_settings
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings, Metrics, RecordSet, RunError
-from dq_task.griffin.functions import functions_named
-from dq_task.griffin.unknown_functions import with_advice
+from dq_task.griffin.functions import functions_named, with_advice
+from dq_task.griffin.questions import Question
+from dq_task.griffin.sensitivity import declared_for
 from dq_task.griffin.venue import Venue
 
 if TYPE_CHECKING:
@@ -58,13 +59,6 @@ class Field(NamedTuple):
     type: str
 
 
-@dataclass
-class Question:
-    """Its rows are there once the job has run."""
-
-    rows: list[dict[str, Any]] = field(default_factory=list)
-
-
 class Draft:
     def __init__(
         self, name: str, venue: Venue, tmst: int, wants_records: bool = True, window: Window | None = None
@@ -77,15 +71,18 @@ class Draft:
         self.datasources: dict[str, None] = {}
         """Those of dq.yaml that it reads."""
         self.sensitive: set[str] = set()
-        """Columns that records show masked."""
+        """In lower case, the columns that metrics and records show masked."""
         self.after_success: list[Callable[[], None]] = []
-        self._name, self.wants_records, self._numbers = name, wants_records, count(1)
+        self.wants_records = wants_records
+        self._name, self._numbers = name, count(1)
         self._mark = os.urandom(4).hex()  # a stream's drafts share one venue
         self._transformers: list[Transformer] = []
         self._source_views: dict[str, str] = {}
         self._writers: list[Writer] = []
         self._questions: dict[int, Question] = {}
-        self._record_names: dict[int, tuple[str, bool]] = {}
+        self._record_names: dict[int, str] = {}
+        self._updated_names: dict[int, str] = {}
+        self._sample_names: dict[int, str] = {}
         self._readings: list[Callable[[], Iterable[Metrics]]] = []
 
     @contextmanager
@@ -99,6 +96,7 @@ class Draft:
 
     def read(self, stem: str, reader: Reader) -> str:
         """The view of `reader`, whose `output_table` is blank."""
+        self.sensitive |= declared_for(reader, self.config)
         self.readers.append(replace(reader, output_table=self._new_name(stem)))
         return self.readers[-1].output_table
 
@@ -134,8 +132,9 @@ class Draft:
 
     def ask(self, query: Query) -> Question:
         """For at most MOST_ROWS rows."""
-        self._questions[len(self._writers)] = question = Question()
-        self._writers.append(ReportWriter(_sql(select(exp.Star(), source=self.define("answer", query))), self.owner))
+        self._questions[len(self._writers)] = question = Question(self.owner)
+        columns = self._column_list(self.define("answer", query), self.owner)
+        self._writers += [replace(columns, columns_only=False), columns]
         return question
 
     def emit(self, reading: Callable[[], Iterable[Metrics]]) -> None:
@@ -144,13 +143,22 @@ class Draft:
 
     def keep_records(self, name: str, view: str) -> None:
         if self.wants_records or self.venue.sampled_rows:
-            self._record_names[len(self._writers)] = name, False
+            self._record_names[len(self._writers)] = name
             masked, limit = tuple(sorted(self.sensitive)), None if self.wants_records else self.venue.sampled_rows
             self._writers.append(replace(self._file_writer(view), masked=masked, limit=limit))
 
+    def keep_sample(self, view: str) -> None:
+        """A few missed rows that are in no record set, if the venue wants such. No sink gets them."""
+        if limit := self.venue.sampled_rows:
+            self._sample_names[len(self._writers)] = self.owner
+            self._writers.append(replace(self._file_writer(view), masked=tuple(sorted(self.sensitive)), limit=limit))
+
+    def before_fetching(self) -> None:
+        """A connector has read its settings, and is about to get its rows by itself. A rehearsal stops here."""
+
     def update_source(self, name: str, view: str) -> None:
         if self.window:
-            self._record_names[len(self._writers)] = name, True
+            self._updated_names[len(self._writers)] = name
             self._writers.append(self._file_writer(view))
 
     def fields_of(self, view: str) -> list[Field]:
@@ -159,17 +167,13 @@ class Draft:
 
     def fields_of_each(self, views: Iterable[str]) -> list[list[Field]]:
         """One such job serves them all."""
-        fields = []
-        for rows in self._report([self._column_list(view, self.owner) for view in views]).outputs:
-            assert isinstance(rows, Rows)
-            fields.append([Field(str(name), str(type_)) for name, type_, *_ in rows.values])
-        return fields
+        lists = self._report([self._column_list(view, self.owner) for view in views]).outputs
+        return [[Field(str(name), str(type_)) for name, type_, *_ in _of_kind(Rows, each).values] for each in lists]
 
     def rows_of(self, view: str) -> RecordSet:
         """It runs a job of its own, for a step that needs the rows in Python."""
         (files,) = self._report([replace(self._file_writer(view), omit_empty=False)]).outputs
-        assert isinstance(files, Files)
-        return RecordSet(view, self.owner, files.path, files.count, self.venue.storage)
+        return self._record_set(view, self.owner, files)
 
     def job(self, writers: Iterable[Writer] | None = None) -> Job:
         zone = {key: value for key, value in self.venue.spark_options.conf.items() if key == TIME_ZONE_SETTING}
@@ -185,23 +189,18 @@ class Draft:
         sources = [self._column_list(view, f"the source {name}") for name, view in self._source_views.items()]
         report = self._report([*self._writers, *sources], first_blamed=len(self._writers))
         for position, question in self._questions.items():
-            rows = report.outputs[position]
-            assert isinstance(rows, Rows)
-            if rows.truncated:
-                raise RunError(f"{self._writers[position].name}: a metric may have at most {MOST_ROWS:,} rows")
-            if twice := next((name for name in rows.columns if rows.columns.count(name) > 1), None):
-                raise RunError(f"{self._writers[position].name}: two of its columns are named {twice}; rename one")
-            question.rows = rows.as_dicts()
-        sets: dict[bool, list[RecordSet]] = {False: [], True: []}
-        for position, (name, is_update) in self._record_names.items():
-            files, owner = report.outputs[position], self._writers[position].name
-            assert isinstance(files, Files)
-            sets[is_update].append(RecordSet(name, owner, files.path, files.count, self.venue.storage))
+            question.answer(*(_of_kind(Rows, output) for output in report.outputs[position : position + 2]))
+        records, updates, samples = (
+            tuple(self._record_set(name, self._writers[at].name, report.outputs[at]) for at, name in names.items())
+            for names in (self._record_names, self._updated_names, self._sample_names)
+        )
         metrics = tuple(metrics for reading in self._readings for metrics in reading())
         warnings = tuple(dict.fromkeys((*report.notes(), *self.warnings)))
-        return Findings(
-            metrics, tuple(sets[False]), tuple(sets[True]), warnings, report, self.job(), tuple(self.datasources)
-        )
+        return Findings(metrics, records, updates, warnings, report, self.job(), tuple(self.datasources), samples)
+
+    def _record_set(self, name: str, owner: str, output: object) -> RecordSet:
+        files = _of_kind(Files, output)
+        return RecordSet(name, owner, files.path, files.count, self.venue.storage)
 
     def _report(self, writers: list[Writer], first_blamed: int = 0) -> Report:
         try:
@@ -234,3 +233,8 @@ class Draft:
 
 def _sql(query: Query) -> str:
     return query if isinstance(query, str) else spark_sql(query)
+
+
+def _of_kind[T](kind: type[T], output: object) -> T:
+    assert isinstance(output, kind)
+    return output

@@ -1,5 +1,6 @@
 """The user's own functions, which dq.yaml maps to Python."""
 
+import re
 from collections.abc import Iterable
 
 from sqlglot import exp
@@ -10,6 +11,10 @@ from dq_application.functions.signatures import Signature
 from dq_application.job.model import Function
 from dq_application.sql.parsing import parse_query
 from dq_task.config import Config
+
+_LACKING = re.compile(
+    r"cannot run the function (\w+)|(?:Cannot resolve|Undefined) (?:function|routine):? [`'](\w+)", re.IGNORECASE
+)
 
 
 def functions_named(queries: Iterable[str], config: Config) -> tuple[Function, ...]:
@@ -30,3 +35,13 @@ def functions_named(queries: Iterable[str], config: Config) -> tuple[Function, .
         except ApplicationError as error:
             raise config.wrong(f"griffin.functions.{function.name}", str(error)) from None
     return functions
+
+
+def with_advice(complaint: str) -> str:
+    """Only an engine knows all of its functions, so advice on one that it lacks follows its complaint."""
+    if not (found := _LACKING.search(complaint)):
+        return complaint
+    return (
+        f"{complaint.rstrip('.')}. If it is your own function, write it in Python, as docs/griffin-plugins.md shows, "
+        f"and map it in dq.yaml: griffin: {{functions: {{{(found[1] or found[2]).lower()}: my_module:my_function}}}}"
+    )

@@ -19,6 +19,8 @@ def read_checks(source: Source | Document, config: Config, time: datetime, param
         from dq_task.inputs.forms import read_form
 
         return read_form(document, config, time, parameters)
+    if keys & {"data.sources", "evaluate.rule", "process.type"}:
+        raise InputError(f"{document.label}: this is a measure of Apache Griffin's; run it with dq griffin ENV MEASURE")
     if keys & {"checks", "datasource", "table", "tables", "sets", "include"}:
         from dq_task.inputs.suites import read_suite
 
@@ -27,6 +29,8 @@ def read_checks(source: Source | Document, config: Config, time: datetime, param
         from dq_task.inputs.datavines import read_datavines_job
 
         return read_datavines_job(document, config, time, parameters, document.is_sent)
+    if "spark" in keys and keys <= {"spark", "sinks", "griffin.checkpoint"}:
+        raise InputError(f"{document.label}: this is an env file of Apache Griffin's; it is for dq griffin ENV MEASURE")
     if keys & {"readers", "writers"}:
         raise InputError(f"{document.label}: this is a compiled job; run it with python -m dq_application")
     raise InputError(

@@ -1,5 +1,6 @@
 """One module for each type of connector. Each gives the view of its rows."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -18,6 +19,7 @@ from dq_task.griffin.parts import within, wrong
 from dq_task.rules.trees import cast, literal
 
 _TYPES = ("hive", "avro", "text-dir", "file", "jdbc", "mysql", "elasticsearch", "custom")
+_DATE_PATTERN = re.compile(r"#(?:YYYY|yyyy)[-/_ :MdHms]*#")
 
 
 def attach_sources(draft: Draft, definition: Definition) -> Callable[[], None]:
@@ -28,6 +30,7 @@ def attach_sources(draft: Draft, definition: Definition) -> Callable[[], None]:
             raise wrong(place, "has no `connector`")
         for placed in connectors:
             _check_type(*placed)
+            _check_filled(*placed)
     tmst = exp.alias_(cast(literal(draft.tmst), "BIGINT"), TMST, quoted=True)
     for name, connectors, _ in sources:
         with draft.working_for(f"the source {name}"), _failing_as(draft.owner):
@@ -51,9 +54,23 @@ def _check_type(connector: ConnectorPart, place: Place) -> None:
         )
 
 
+def raw_rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
+    _check_type(connector, place)
+    return str(import_module(f"{__name__}.{connector.type.replace('-', '_')}").rows(draft, connector, place))
+
+
+def _check_filled(connector: ConnectorPart, place: Place) -> None:
+    """`dt='#YYYYMMdd#'` would find no rows, and so no faults."""
+    for key in ("where", "sql"):
+        if pattern := _DATE_PATTERN.search(str(connector.config.get(key, ""))):
+            raise wrong(
+                within(place, "config", key),
+                f"{pattern[0]} is filled in only for a job of the service. Write the date in its place",
+            )
+
+
 def _rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
-    module = import_module(f"{__name__}.{connector.type.replace('-', '_')}")
-    return pre_processed(draft, connector, module.rows(draft, connector, place), place)
+    return pre_processed(draft, connector, raw_rows(draft, connector, place), place)
 
 
 @contextmanager

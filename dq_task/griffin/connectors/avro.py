@@ -2,6 +2,7 @@
 
 from dq_application.job.model import FileReader
 from dq_task.errors import Place
+from dq_task.griffin.connectors.partitions import with_typed_keys
 from dq_task.griffin.connectors.paths import PathText, absence_of, url_of
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
@@ -23,4 +24,4 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     if folder and name and not folder.endswith("/") and absence_of(draft, url):
         url = url_of(folder)
         draft.warnings.append(f"{draft.owner}: there is no {folder}{name}, so all of `file.path` is read")
-    return draft.read("avro", FileReader("", url, "avro"))
+    return with_typed_keys(draft, draft.read("avro", FileReader("", url, "avro")), [url])

@@ -14,6 +14,7 @@ from dq_task.compiler.views import select
 from dq_task.griffin.connectors.csv_cells import Splitter
 from dq_task.griffin.connectors.csv_types import Guess, converted
 from dq_task.griffin.connectors.file_settings import Options, Settings
+from dq_task.griffin.connectors.partitions import key_types
 from dq_task.griffin.connectors.text_files import (
     batch_of,
     blocks_of_lines,
@@ -44,7 +45,8 @@ def csv_rows(draft: Draft, tables: Sequence[FileTable], settings: Settings) -> s
 
     view = draft.stage(settings.format, pa.RecordBatchReader.from_batches(schema, batches()))
     draft.warnings += [f"{draft.owner}: {note}" for note in files.notes(len(names))]
-    types = {name: guesses[name].type if guesses.get(name) else declared.get(name.lower()) for name in schema.names}
+    known = key_types(tables) | declared
+    types = {name: guesses[name].type if guesses.get(name) else known.get(name.lower()) for name in schema.names}
     return _typed(draft, view, {name: type_ or "string" for name, type_ in types.items()}, options)
 
 

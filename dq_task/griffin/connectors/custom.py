@@ -34,6 +34,7 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     if name in BUNDLED and name not in draft.config.entries.griffin.classes:
         return str(import_module(f"{__package__}.{BUNDLED[name]}").rows(draft, connector, place))
     read = stand_in_for(name, draft.config, within(place, "config", "class"))
+    draft.before_fetching()
     try:
         return draft.stage("custom", _as_arrow(read(deepcopy(connector.config))))
     except Exception as error:

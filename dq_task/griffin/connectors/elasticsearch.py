@@ -71,6 +71,7 @@ def _staged(draft: Draft, config: _Config, place: Place) -> str:
             draft.warnings.append(f"{draft.owner}: the option {key} is ignored")
     indexes, types = _indexes_and_types(config.paths, within(place, "paths"))
     query = _query(options.es_query, within(place, "options", "es.query"))
+    draft.before_fetching()
     try:
         with closing(cluster):
             mappings, has_types = _mappings(cluster.read(f"/{indexes}/_mapping"), types)

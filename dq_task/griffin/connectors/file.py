@@ -7,6 +7,7 @@ from dq_application.job.model import FileReader
 from dq_task.compiler.views import select
 from dq_task.errors import Place
 from dq_task.griffin.connectors.file_settings import Column, Settings
+from dq_task.griffin.connectors.partitions import with_typed_keys
 from dq_task.griffin.connectors.paths import absence_of, files_at
 from dq_task.griffin.connectors.unions import with_all_columns
 from dq_task.griffin.definition import ConnectorPart
@@ -31,7 +32,9 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
         return draft.stage("text", lines_of([files_at(draft, url) for url in urls], name, settings.options.whole_text))
     file_format = settings.format.rpartition(".")[2]
     view = with_all_columns(draft, [draft.read(file_format, FileReader("", url, file_format)) for url in urls])
-    return draft.define("typed", select(*map(_typed, settings.columns), source=view)) if settings.columns else view
+    if settings.columns:
+        return draft.define("typed", select(*map(_typed, settings.columns), source=view))
+    return with_typed_keys(draft, view, urls)
 
 
 def _present(draft: Draft, urls: list[str]) -> list[str]:

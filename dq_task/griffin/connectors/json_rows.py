@@ -38,6 +38,7 @@ class _Piece:
 
 def from_json(draft: Draft, view: str, column_name: str) -> str:
     """By default, of the first column. As in Spark, a bad text gives a row of NULLs, and is kept in CORRUPT."""
+    is_sensitive = draft.sensitive and (column_name or draft.fields_of(view)[0].name).lower() in draft.sensitive
     if column_name:
         view = draft.define("json", select(cast(column(column_name), "STRING").as_("value"), source=view))
     columns = [batch.column(0) for batch in draft.rows_of(view).batches()]
@@ -50,6 +51,8 @@ def from_json(draft: Draft, view: str, column_name: str) -> str:
     if len(bad) or not table.num_columns:
         table = table.drop_columns([name for name in table.column_names if name == CORRUPT])
         table = pa.concat_tables([table, pa.table({CORRUPT: bad.cast(pa.string())})], promote_options="default")
+    if is_sensitive:
+        draft.sensitive |= set(map(str.lower, table.column_names))
     return draft.stage("json", table)
 
 

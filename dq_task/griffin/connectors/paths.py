@@ -8,6 +8,7 @@ from dq_application.job.locations import KEYS_ELSEWHERE, Location, holds_passwor
 from dq_application.sources.files.stores import UnreachableError, store_for, trying_to
 from dq_application.sources.files.tables import FileTable
 from dq_task.griffin.draft import Draft
+from dq_task.griffin.sensitivity import declared_at
 
 
 def _without_password(path: str) -> str:
@@ -26,6 +27,7 @@ Url = Annotated[str, Field(min_length=1), AfterValidator(_without_password), Aft
 
 
 def files_at(draft: Draft, url: str) -> FileTable:
+    draft.sensitive |= declared_at(url, draft.config)
     return FileTable.at(store_for(url, draft.venue.storage), url)
 
 

@@ -12,10 +12,11 @@ from sqlglot.optimizer.scope import traverse_scope
 from dq_application.algebra.types import MAX_PRECISION
 from dq_application.job.database import Database
 from dq_application.job.model import JdbcReader
-from dq_application.sql.parsing import sqlglot_name
+from dq_application.sql.parsing import parse_query, sqlglot_name
 from dq_task.compiler.views import select
 from dq_task.griffin.draft import Draft, Field
 from dq_task.griffin.findings import RunError
+from dq_task.griffin.sensitivity import followed, unnamed_positions
 from dq_task.rules.trees import cast, column
 
 _Type = exp.DataType.Type
@@ -24,6 +25,7 @@ _TIMES = (_Type.DATETIME, _Type.TIMESTAMP, _Type.TIMESTAMPTZ, _Type.TIMESTAMPLTZ
 
 def typed_rows(draft: Draft, database: Database, sql: str) -> str:
     view, dialect = draft.read("query", JdbcReader("", database, sql=sql)), sqlglot_name(database.kind)
+    draft.sensitive = followed(tree := parse_query(sql, database.kind), draft.sensitive)
     types: list[str] = []
     fields: list[Field] = []
     # A fault that is the query's own shows below.
@@ -34,6 +36,7 @@ def typed_rows(draft: Draft, database: Database, sql: str) -> str:
         fields, *stored = draft.fields_of_each([view, *views])
         types = _types(query, dict(zip(tables, stored, strict=True)), dialect)
     names = [field.name for field in fields or draft.fields_of(view)]
+    draft.sensitive |= {names[at].lower() for at in unnamed_positions(tree, draft.sensitive, lambda: len(names))}
     typed = dict(zip(names, types if len(types) == len(names) else [""] * len(names), strict=True))
     if unknown := [name for name in names if not typed[name]]:
         draft.warnings.append(

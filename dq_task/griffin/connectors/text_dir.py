@@ -15,6 +15,7 @@ from dq_task.griffin.connectors.text_files import lines_of
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.parts import Part, read_part, within
+from dq_task.griffin.sensitivity import declared_at
 
 
 def _plain_name(name: str) -> str:
@@ -33,6 +34,7 @@ class _Settings(Part):
 def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     settings = read_part(_Settings, connector.config, within(place, "config"))
     store, tables = store_for(settings.dir_path, draft.venue.storage), []
+    draft.sensitive |= declared_at(settings.dir_path, draft.config)
     with trying_to("read", settings.dir_path):
         for folder in _folders(store, settings.dir_path, settings.data_dir_depth):
             files = {entry.name: entry for entry in store.entries(folder) if not entry.is_folder}

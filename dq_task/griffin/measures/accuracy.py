@@ -6,8 +6,9 @@ from pydantic import Field
 from sqlglot import exp
 
 from dq_task.compiler.views import select
-from dq_task.griffin.measures.subject import STATUS, Measured, Subject, listed, source_named, table
+from dq_task.griffin.measures.subject import STATUS, Measured, Subject, listed, source_named
 from dq_task.griffin.parts import Part, within
+from dq_task.griffin.queries import table
 from dq_task.rules.measures import SOURCE, TARGET
 from dq_task.rules.trees import all_of, column, count, literal
 
@@ -33,6 +34,7 @@ def measure(subject: Subject) -> Measured:
         return draft.define("joined_rows", rows)
 
     inaccurate = joined("ANTI")
+    draft.keep_sample(inaccurate)
     answers = [draft.ask(select(count().as_("size"), source=rows)) for rows in (subject.rows(), table(inaccurate))]
 
     def metrics() -> list[dict[str, Any]]:

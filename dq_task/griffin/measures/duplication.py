@@ -7,8 +7,9 @@ from sqlglot import exp
 
 from dq_task.compiler.views import select
 from dq_task.griffin.definition import TMST
-from dq_task.griffin.measures.subject import Measured, Subject, column_names, count_where, listed, status
+from dq_task.griffin.measures.subject import Measured, Subject, column_names, listed, status
 from dq_task.griffin.parts import Part
+from dq_task.griffin.queries import count_where
 from dq_task.rules.trees import all_of, call, column, count, is_null, literal, negate
 
 _PLACE, _SIZE = "__place", "__size"

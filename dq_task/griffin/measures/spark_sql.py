@@ -2,9 +2,10 @@
 
 from sqlglot import exp
 
-from dq_task.griffin.measures.subject import Measured, Subject, by_row, table
+from dq_task.griffin.measures.subject import Measured, Subject, by_row
 from dq_task.griffin.parts import Part, within
-from dq_task.griffin.users_sql import users_expression, users_query
+from dq_task.griffin.queries import table
+from dq_task.griffin.users_sql import users_expression, users_view
 from dq_task.rules.trees import verbatim
 
 
@@ -15,6 +16,6 @@ class _Settings(Part):
 
 def measure(subject: Subject) -> Measured:
     draft, settings = subject.draft, subject.settings(_Settings)
-    rows = draft.define("own_query", users_query(draft, settings.expr, within(subject.place, "expr")))
+    rows = users_view(draft, settings.expr, within(subject.place, "expr"))
     is_bad = users_expression(draft, settings.bad_record_definition, within(subject.place, "bad.record.definition"))
     return by_row(draft, table(rows), exp.Paren(this=verbatim(is_bad)), means_good=False)

@@ -12,6 +12,7 @@ from dq_task.errors import Place
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.draft import Draft, Field
 from dq_task.griffin.parts import Part, read_part, wrong
+from dq_task.griffin.queries import count_where, table
 from dq_task.rules.trees import case, count, literal
 
 STATUS = "__status"
@@ -45,10 +46,6 @@ class Measured:
     """The query for every row, with its STATUS."""
 
 
-def table(name: str, alias: str = "") -> exp.Table:
-    return exp.table_(exp.to_identifier(name, quoted=True), alias=alias or None)
-
-
 def source_named(name: str, sources: Sequence[str], place: Place) -> str:
     if name.lower() not in map(str.lower, sources):
         raise wrong(place, f"no source is named {name}.{nearest(name, sources)}")
@@ -61,10 +58,6 @@ def column_names(listed: str) -> list[str]:
 
 def listed(**counts: int) -> list[dict[str, Any]]:
     return [{"metric_name": name, "metric_value": str(value)} for name, value in counts.items()]
-
-
-def count_where(condition: exp.Expr) -> exp.Expr:
-    return count(case((condition.copy(), literal(1)), otherwise=exp.Null()))
 
 
 def status(condition: exp.Expr, then: str, otherwise: str) -> exp.Expr:

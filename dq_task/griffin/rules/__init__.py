@@ -6,8 +6,8 @@ from dq_application.errors import nearest
 from dq_task.compiler.views import select
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.draft import Draft
-from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import within, wrong
+from dq_task.griffin.queries import table
 from dq_task.griffin.rules import accuracy, completeness, distinct, profiling, timeliness, uniqueness
 from dq_task.griffin.rules.flattening import named_as_by_spark
 from dq_task.griffin.rules.operations import DSL, OPERATIONS, apply_step, language_of

@@ -7,12 +7,12 @@ from sqlglot import exp
 
 from dq_task.compiler.views import select, view_table
 from dq_task.griffin.dsl import read_condition
-from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import within, wrong
+from dq_task.griffin.queries import all_named, table
 from dq_task.griffin.rules.counting import MetricNames, sizes
 from dq_task.griffin.rules.flattening import Row
 from dq_task.griffin.rules.matching import paths_in, with_null_as_empty
-from dq_task.griffin.rules.step import Step, all_named
+from dq_task.griffin.rules.step import Step
 from dq_task.rules.trees import all_of, call, cast, column, is_null, literal, negate
 
 RECORDS = "__missRecords"

@@ -6,10 +6,10 @@ from pydantic import BeforeValidator, Field
 from sqlglot import exp
 
 from dq_task.compiler.views import select
-from dq_task.griffin.measures.subject import count_where
 from dq_task.griffin.parts import Part, read_part, within, wrong
+from dq_task.griffin.queries import all_named, count_where, grouped
 from dq_task.griffin.rules.counting import MetricNames
-from dq_task.griffin.rules.step import Step, all_named, grouped
+from dq_task.griffin.rules.step import Step
 from dq_task.rules.column_types import as_text
 from dq_task.rules.trees import any_of, column, count, is_in, is_null, literal, matches
 

@@ -8,7 +8,8 @@ from sqlglot import exp
 from dq_task.compiler.views import select, view_table
 from dq_task.griffin.definition import Out
 from dq_task.griffin.parts import Part
-from dq_task.griffin.rules.step import Step, grouped, named
+from dq_task.griffin.queries import grouped, named
+from dq_task.griffin.rules.step import Step
 from dq_task.rules.trees import call, column, count, literal
 
 ENTRIES = Out.model_construct(type="metric", name="", flatten="entries")

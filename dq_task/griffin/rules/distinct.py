@@ -6,10 +6,10 @@ from sqlglot import exp
 from dq_task.compiler.views import select, view_table
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.dsl import Item
-from dq_task.griffin.measures.subject import count_where
 from dq_task.griffin.parts import Part, wrong
+from dq_task.griffin.queries import all_named, count_where, grouped, named
 from dq_task.griffin.rules.counting import ENTRIES, MetricNames, repeated, write_array
-from dq_task.griffin.rules.step import Step, all_named, grouped, named
+from dq_task.griffin.rules.step import Step
 from dq_task.rules.trees import all_of, any_of, call, case, column, literal
 
 RECORDS, ITEMS = "__dupRecords", "__dupItems"

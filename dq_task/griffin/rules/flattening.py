@@ -13,7 +13,8 @@ _PLAIN_CALL = re.compile(r"^([A-Z_]+)\((DISTINCT )?(?:`?\w+`?\.)?`?(\w+|\*)`?\)$
 
 
 def masked(rows: list[Row], sensitive: Collection[str]) -> list[Row]:
-    return [{key: MASK if key.lower() in sensitive else value for key, value in row.items()} for row in rows]
+    """NULL stays NULL, as in records."""
+    return [row | {key: MASK for key in row if key.lower() in sensitive and row[key] is not None} for row in rows]
 
 
 def flattened(rows: list[Row], name: str, way: str) -> dict[str, Any]:

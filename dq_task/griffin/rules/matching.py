@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from sqlglot import exp
 
-from dq_task.rules.column_types import as_text, is_text
+from dq_task.rules.column_types import as_text, has_type, is_decimal, is_text
 from dq_task.rules.predicates import compares_with_null_as_empty
-from dq_task.rules.trees import COMPARISONS, all_of, call, case, compare, literal
+from dq_task.rules.trees import COMPARISONS, all_of, any_of, call, case, cast, compare, literal
 
 _OPERATORS: dict[type, str] = {kind: operator for operator, kind in reversed(COMPARISONS.items())}
 
@@ -37,6 +37,22 @@ def with_null_as_empty(condition: exp.Expr, tables: Collection[str]) -> exp.Expr
     return whole
 
 
+def columns_compared(left: exp.Expr, operator: str, right: exp.Expr) -> exp.Expr:
+    """A FLOAT goes by the digits that it shows, as in Griffin: widened, its 0.1 would not be a DOUBLE's 0.1."""
+
+    def is_widened(one: exp.Expr, other: exp.Expr) -> exp.Expr:
+        return all_of(has_type(one, "float"), any_of(has_type(other, "double"), is_decimal(other)))
+
+    left_shown, right_shown = (cast(as_text(side), "DOUBLE") for side in (left, right))
+    return case(
+        (
+            any_of(is_widened(left, right), is_widened(right, left)),
+            compares_with_null_as_empty(left_shown, operator, right_shown),
+        ),
+        otherwise=compares_with_null_as_empty(left, operator, right),
+    )
+
+
 def _restated(test: exp.Expr, paths: Collection[exp.Expr]) -> exp.Expr:
     if type(test) in _OPERATORS:
         return _compared(test.this, _OPERATORS[type(test)], test.expression, paths)
@@ -54,7 +70,7 @@ def _restated(test: exp.Expr, paths: Collection[exp.Expr]) -> exp.Expr:
 def _compared(left: exp.Expr, operator: str, right: exp.Expr, paths: Collection[exp.Expr]) -> exp.Expr:
     others = [side for side in (left, right) if side.unnest() not in paths]
     if not others:
-        return compares_with_null_as_empty(left, operator, right)
+        return columns_compared(left, operator, right)
     plain, filled = compare(left, operator, right), compare(_filled(left, paths), operator, _filled(right, paths))
     return case((is_text(others[0]), filled), otherwise=plain) if len(others) == 1 else plain
 

@@ -8,9 +8,9 @@ from dq_task.errors import Place
 from dq_task.griffin.definition import TMST, RulePart
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.parts import read_part, within, wrong
+from dq_task.griffin.queries import named
 from dq_task.griffin.rules.accuracy import AccuracyNames
-from dq_task.griffin.rules.step import named
-from dq_task.griffin.users_sql import users_query
+from dq_task.griffin.users_sql import users_view
 from dq_task.rules.trees import cast, column, literal
 
 DSL, SQL, OPERATIONS = "griffin-dsl", "spark-sql", "df-ops"
@@ -30,7 +30,7 @@ def apply_step(draft: Draft, part: RulePart, input_view: str, place: Place) -> s
     if language == DSL:
         raise wrong(within(place, "dsl.type"), f"must be {SQL} or {OPERATIONS} here")
     if language == SQL:
-        return draft.define("own_query", users_query(draft, part.rule, within(place, "rule")))
+        return users_view(draft, part.rule, within(place, "rule"))
     if operation == "from_json":
         from dq_task.griffin.connectors.json_rows import from_json
 

@@ -4,8 +4,8 @@ from sqlglot import exp
 
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.dsl import read_query
-from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import wrong
+from dq_task.griffin.queries import table
 from dq_task.griffin.rules.step import Step
 from dq_task.rules.trees import column
 

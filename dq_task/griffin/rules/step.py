@@ -1,6 +1,6 @@
 """One rule as it is being added to the job: its tables, its settings, and where its results go."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -13,8 +13,8 @@ from dq_task.griffin.draft import Draft
 from dq_task.griffin.dsl import Item, read_items
 from dq_task.griffin.dsl.clauses import is_star
 from dq_task.griffin.findings import Metrics
-from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import Part, read_part, within, wrong
+from dq_task.griffin.queries import named, table
 from dq_task.griffin.rules.flattening import Row, flattened, masked, rows_by_time
 from dq_task.griffin.users_sql import users_query
 from dq_task.rules.trees import column
@@ -151,18 +151,3 @@ class Step:
         self.names.updated.add(source)
         self.draft.update_source(source, view)
         return True
-
-
-def named(value: exp.Expr, name: str) -> exp.Expr:
-    return exp.Alias(this=value.copy(), alias=exp.to_identifier(name, quoted=True))
-
-
-def all_named(values: Mapping[str, exp.Expr]) -> list[exp.Expr]:
-    return [named(value, name) for name, value in values.items()]
-
-
-def grouped(keys: Sequence[exp.Expr], *values: exp.Expr, source: str | exp.Expr) -> exp.Select:
-    query = select(*(key.copy() for key in keys), *values, source=source)
-    if keys:
-        query.set("group", exp.Group(expressions=[key.copy() for key in keys]))
-    return query

@@ -9,11 +9,12 @@ from sqlglot import exp
 
 from dq_task.compiler.views import select
 from dq_task.griffin.definition import TMST
-from dq_task.griffin.measures.subject import table
 from dq_task.griffin.parts import Milliseconds, Part, wrong
+from dq_task.griffin.queries import all_named, grouped, named, table
 from dq_task.griffin.rules.counting import ENTRIES, MetricNames, write_array
 from dq_task.griffin.rules.flattening import Row
-from dq_task.griffin.rules.step import Step, all_named, grouped, named
+from dq_task.griffin.rules.step import Step
+from dq_task.rules.column_types import is_temporal
 from dq_task.rules.trees import call, case, cast, column, count, is_null, literal, negate
 
 RECORDS = "__lateRecords"
@@ -52,10 +53,12 @@ def add(step: Step) -> None:
     if settings.step_size:
         steps = step.details(_StepNames)
         place = cast(exp.Div(this=latency.copy(), expression=literal(settings.step_size), safe=True), "BIGINT")
-        placed = draft.define("steps", select(*step.by_time, named(place, steps.step), source=measured))
+        placed = step.define("steps", select(*step.by_time, named(place, steps.step), source=measured))
         write_array(step, steps.step, [*step.by_time, column(steps.step)], steps.count, placed)
     if settings.percentile_values:
-        step.write_metrics(_percentiles(step, measured, settings), ENTRIES, partial(_unless_idle, step))
+        step.write_metrics(
+            _percentiles(step, measured, settings), ENTRIES, partial(_unless_idle, step), shows_values=True
+        )
     if settings.threshold is not None:
         late = draft.define("late_rows", select(exp.Star(), source=rows, where=latency > literal(settings.threshold)))
         step.write_records(RECORDS, late)
@@ -65,13 +68,19 @@ def add(step: Step) -> None:
 
 
 def _timed_rows(step: Step, latency: str) -> str:
-
     begin, end, *spare = *(item.value for item in step.items()), column(TMST)
     if spare[1:]:
         raise wrong(step.rule_place, "takes a beginning and perhaps an end, but no third value")
-    length = exp.Sub(this=exp.Paren(this=end.copy()), expression=exp.Paren(this=begin.copy()))
+    length = _milliseconds(end) - _milliseconds(begin)
     values = named(begin, _BEGIN), named(end, _END), named(length, latency)
     return step.define("timed_rows", select(exp.Star(), *values, source=table(step.source())))
+
+
+def _milliseconds(value: exp.Expr) -> exp.Expr:
+    """One time less another would be an interval, which has no average."""
+    time = cast(value, "TIMESTAMP")
+    of_a_time = call("unix_seconds", time) * literal(1000) + cast(call("date_format", time, literal("SSS")), "INT")
+    return case((is_temporal(value), of_a_time), otherwise=value.copy())
 
 
 def _percentiles(step: Step, rows: str, settings: _Settings) -> str:
@@ -85,7 +94,7 @@ def _percentiles(step: Step, rows: str, settings: _Settings) -> str:
         reaching = case((column("__rank") >= column("__all") * literal(share), latency.copy()), otherwise=exp.Null())
         name = f"{settings.percentile}_{abs(share * 100).normalize():f}"
         values.append(named(call("FLOOR", call("MIN", reaching)), name))
-    return draft.define(
+    return step.define(
         "percentiles", select(*values, source=draft.define("ranks", select(latency, *ranks, source=sizes)))
     )
 

@@ -6,14 +6,14 @@ from sqlglot import exp
 
 from dq_task.compiler.views import select, view_table
 from dq_task.griffin.definition import TMST
-from dq_task.griffin.measures.subject import count_where
 from dq_task.griffin.parts import Part
+from dq_task.griffin.queries import all_named, count_where, grouped, named
 from dq_task.griffin.rules.counting import ENTRIES, MetricNames, repeated, write_array
 from dq_task.griffin.rules.distinct import RECORDS, RepeatNames
 from dq_task.griffin.rules.flattening import Row
-from dq_task.griffin.rules.step import Step, all_named, grouped, named
+from dq_task.griffin.rules.matching import columns_compared
+from dq_task.griffin.rules.step import Step
 from dq_task.rules.measures import SOURCE, TARGET
-from dq_task.rules.predicates import compares_with_null_as_empty
 from dq_task.rules.trees import all_of, call, column, count, literal
 
 _SIZE, _FOUND, _ABSENT = "__size", "__found", "absent keys"
@@ -53,7 +53,7 @@ def _counted_keys(step: Step, key: list[str], dup: str) -> str:
     source, target = step.values_of(items, step.source(), *step.by_time), step.values_of(items, step.target())
     left = draft.define("source_keys", grouped(list(map(column, own)), named(count(), _SIZE), source=source))
     right = draft.define("target_keys", grouped(list(map(column, key)), named(count(), _FOUND), source=target))
-    match = all_of(*(compares_with_null_as_empty(column(name, SOURCE), "=", column(name, TARGET)) for name in key))
+    match = all_of(*(columns_compared(column(name, SOURCE), "=", column(name, TARGET)) for name in key))
     # The target's NULL and '' are two groups, and a key may meet both.
     found = call("coalesce", call("SUM", column(_FOUND, TARGET)), literal(0))
     values = named(found, _FOUND), named(found - literal(1), dup)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dq_application.job.database import Database
+from dq_application.job.locations import Location
 from dq_task.config_file import DatasourceEntry
 from dq_task.errors import InputError
 
@@ -33,8 +34,11 @@ def on_same_server(database: Database, config: Config) -> Declared:
     return _best(config, fit)
 
 
-def holding_file(file: Path, config: Config) -> Declared:
+def holding_file(file: Path | Location, config: Config) -> Declared:
     def fit(other: object) -> int:
+        if isinstance(file, Location):
+            folder = f"{other.url.rstrip('/')}/" if isinstance(other, Location) else ""
+            return len(folder) if f"{file.url}/".startswith(folder) else 0
         root = Path(os.path.realpath(other)) if isinstance(other, Path) else None
         return len(root.parts) if root and file.is_relative_to(root) else 0
 

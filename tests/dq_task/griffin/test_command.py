@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import dq_task
+from dq_task.errors import InputError
 from dq_task.griffin.parts import read_milliseconds
 from tests.support.griffin import TMST, definition, rule
 from tests.support.processes import run_watched
@@ -85,3 +87,9 @@ def test_lengths_of_time(text, milliseconds):
 def test_what_is_no_length_of_time(text):
     with pytest.raises(ValueError, match="length of time"):
         read_milliseconds(text)
+
+
+@pytest.mark.parametrize("file", [{"spark": {}, "sinks": []}, definition({}, checks=[])])
+def test_other_commands_point_to_this_one(file):
+    with pytest.raises(InputError, match="dq griffin ENV MEASURE"):
+        dq_task.run(file)

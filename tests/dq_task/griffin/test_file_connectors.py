@@ -161,7 +161,7 @@ def test_tsv_in_partitions_gzip_and_gbk(griffin, here):
     text = "id\tcity\n{}\t北京\n"
     write(here, {"t/dt=1/a.gz": gzip.compress(text.format(1).encode("gbk")), "t/dt=2/a": text.format(2).encode("gbk")})
 
-    assert values(griffin, file("tsv", "t", header=True, encoding="GBK")) == [("1", "北京", "1"), ("2", "北京", "2")]
+    assert values(griffin, file("tsv", "t", header=True, encoding="GBK")) == [("1", "北京", 1), ("2", "北京", 2)]
 
 
 def test_text(griffin, here):
