@@ -48,6 +48,8 @@ def main(arguments: list[str], default_engine: str = "auto") -> int:
         report = application.run()
     except InvalidJobError as error:
         return _complain(str(error), FAILED)
+    except Exception as error:
+        return _crashed(error)
     print(f"dq: engine {report.engine}: {report.reason}", file=sys.stderr)
     for line in (*report.notes(), *report.folders_written):
         print(f"dq: {line}", file=sys.stderr)
@@ -59,11 +61,16 @@ def _report_to(location: str, work: Callable[[], Report]) -> int:
         text = report_text(work())
     except InvalidJobError as error:
         text = report_text(error)
-    except Exception as error:  # its text could quote a row or a secret
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        return _complain(f"crashed with {type(error).__name__} at {place.filename}:{place.lineno}", FAILED)
+    except Exception as error:
+        return _crashed(error)
     write_text(location, text)
     return 0
+
+
+def _crashed(error: Exception) -> int:
+    """Its text could quote a row or a secret."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return _complain(f"crashed with {type(error).__name__} at {place.filename}:{place.lineno}", FAILED)
 
 
 def _complain(message: str, status: int) -> int:

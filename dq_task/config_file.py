@@ -1,5 +1,6 @@
 """The shape of dq.yaml."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -143,10 +144,18 @@ def read_config_file(file: Path) -> ConfigFile:
         return ConfigFile.model_validate(_as_text(values or {}))
     except ValidationError as error:
         lines = lines_of_fields(file)
-        complaints = ((field_name(each["loc"]), each["msg"].removeprefix("Value error, ")) for each in error.errors())
+        complaints = (
+            (field_name(map(_without_value, each["loc"])), each["msg"].removeprefix("Value error, "))
+            for each in error.errors()
+        )
         raise MistakesError(
             Mistake(Place(str(file), _line_of(field, words, lines), field), words) for field, words in complaints
         ) from None
+
+
+def _without_value(key: str | int) -> str | int:
+    """In `{password=x}`, or with no space after a colon, the value is read as part of the key."""
+    return key if isinstance(key, int) else re.sub(r"(?s)([:=]).+", r"\1…", key)
 
 
 def _line_of(field: str, complaint: str, lines: dict[str, int]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timezone
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Union
 
 from dq_application.algebra.evaluation import COMPARISONS, evaluator
@@ -47,6 +48,10 @@ class Call:
     op: str
     args: tuple[Expression, ...]
     type: Type
+
+    @cached_property
+    def operations(self) -> int:
+        return 1 + sum(map(operations_in, self.args))
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,13 @@ def walk(*expressions: Expression) -> Iterator[Expression]:
         yield expression
         if isinstance(expression, (Call, Aggregate, Window)):
             yield from walk(*expression.args)
+
+
+def operations_in(node: Expression) -> int:
+    """As written out. It is quick even where many nodes share one argument."""
+    if isinstance(node, (Aggregate, Window)):
+        return 1 + sum(map(operations_in, node.args))
+    return node.operations if isinstance(node, Call) else 0
 
 
 def columns_in(*expressions: Expression) -> list[Column]:

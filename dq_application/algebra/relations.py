@@ -175,12 +175,13 @@ def descendants(relation: Relation) -> Iterator[Relation]:
 def distinct_names(names: Iterable[str]) -> list[str]:
     """`names`, numbered where they repeat in any letter case."""
     taken: dict[str, str] = {}
+    last_numbers: dict[str, int] = {}
     for name in names:
-        candidate, number = name, 1
+        candidate, number = name, last_numbers.get(name, 1)
         while candidate.lower() in taken:
             number += 1
             candidate = f"{name}_{number}"
-        taken[candidate.lower()] = candidate
+        taken[candidate.lower()], last_numbers[name] = candidate, number
     return list(taken.values())
 
 

@@ -10,6 +10,7 @@ from sqlglot import exp
 from dq_application.algebra.building import all_columns, group, select
 from dq_application.algebra.expressions import Aggregate, Column, Expression, Literal, Order, Window, has, rewrite, walk
 from dq_application.algebra.relations import Relation, Row, distinct_names
+from dq_application.algebra.sizes import bounded_value, check_query
 from dq_application.algebra.types import NESTED
 from dq_application.binder.coercion import Context
 from dq_application.binder.exploding import with_lateral_view, with_select_list
@@ -41,11 +42,11 @@ class QueryBinder:
                 raise UnsupportedError("a table in parentheses, other than as (table) name")
             return self.bind(node.this)
         binder = self._with_named_queries(node)
-        if isinstance(node, exp.Select):
-            return binder._select(node)
-        if isinstance(node, exp.SetOperation):
-            return binder._set_operation(node)
-        raise UnsupportedError(described(node))
+        if not isinstance(node, (exp.Select, exp.SetOperation)):
+            raise UnsupportedError(described(node))
+        view = binder._select(node) if isinstance(node, exp.Select) else binder._set_operation(node)
+        check_query(view.relation)
+        return view
 
     def expressions(self, scope: Scope) -> ExpressionBinder:
         return ExpressionBinder(self.context, scope, lambda node: self._subquery(node, scope))
@@ -169,7 +170,7 @@ def _items(binder: ExpressionBinder, nodes: list[exp.Expr]) -> list[Entry]:
         else:
             earlier = binder.scope.then(Scope(tuple(items)))
             name = node.output_name if isinstance(node, (exp.Alias, exp.Column)) else node.sql("spark", comments=False)
-            items.append(Entry("", name, binder.within(earlier).bind(node.unalias())))
+            items.append(Entry("", name, bounded_value(binder.within(earlier).bind(node.unalias()))))
     return items
 
 

@@ -27,6 +27,7 @@ from dq_application.errors import UnsupportedError
 Scope = dict[Column, tuple[str, Field]]
 """For each column in reach: its quoted name, and how it is stored."""
 
+LONGEST_TRANSLATION = 5_000_000
 SPREADS = ("stddev_samp", "stddev_pop", "var_samp", "var_pop")
 
 _METHODS = {
@@ -123,7 +124,10 @@ class Dialect:
         if isinstance(node, Window):
             return self._window(node, scope)
         method = getattr(self, f"_write_{_METHODS.get(node.op, node.op)}", self.from_template)
-        return method(node, scope)
+        sql: str = method(node, scope)
+        if len(sql) > LONGEST_TRANSLATION:  # a cast may write its argument several times, so nested ones multiply
+            raise UnsupportedError(f"SQL whose translation passes the limit of {LONGEST_TRANSLATION:,} characters")
+        return sql
 
     def from_template(self, node: Call, scope: Scope) -> str:
         if node.op not in self.templates:

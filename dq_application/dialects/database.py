@@ -201,7 +201,8 @@ def type_parts(declared: str) -> tuple[str, list[int]]:
 def name_parts(table: str) -> list[str]:
     """The parts of `sales.orders` or `"Sales"."Orders"`, without their quotes."""
     parts = re.findall(r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^.]+', table.strip()) or [""]
-    return [part[1:-1].replace(part[0] * 2, part[0]) if re.fullmatch(r'".+"|`.+`', part) else part for part in parts]
+    is_quoted = re.compile(r'".+"|`.+`', re.DOTALL).fullmatch
+    return [part[1:-1].replace(part[0] * 2, part[0]) if is_quoted(part) else part for part in parts]
 
 
 def find_table(database: Database, table: str, found: Iterable[Sequence[str]]) -> tuple[str, ...]:

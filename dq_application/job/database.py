@@ -74,6 +74,10 @@ class Database:
         # Text after an unescaped # / or ? in a password would be taken for the address, and then be printed.
         if parts is None or not parts.hostname or "#" in rest or "@" in parts.path + ("" if is_jdbc else parts.query):
             raise InvalidJobError(_BAD_ADDRESS)
+        if re.search(f"{_SECRET}=", parts.path, re.IGNORECASE):
+            raise InvalidJobError("the URL's settings should follow a ?, with & between them")
+        if re.search(rf"{_SECRET}=[^&]*&[^&=]+(&|$)", parts.query, re.IGNORECASE):
+            raise InvalidJobError("an & in the URL's password should be written as %26")
         parameters = dict(parse_qsl(parts.query, keep_blank_values=True))
         url_user = parameters.pop("user", unquote(parts.username or ""))
         url_password = parameters.pop("password", unquote(parts.password or ""))

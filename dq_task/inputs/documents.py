@@ -16,6 +16,13 @@ from dq_task.rules.fields import Numeral
 MAX_BYTES = 10_000_000
 MAX_DEPTH = 30
 MAX_VALUES = 500_000
+MAX_CHECKS = 10_000
+
+TOO_MANY_CHECKS = f"it has more than the limit of {MAX_CHECKS:,} checks; split it into several files"
+TOO_DEEP = f"the values are nested too deeply: the limit is {MAX_DEPTH} levels"
+TOO_MANY = (
+    f"there are too many values, counting each alias in full: the limit is {MAX_VALUES:,}, of {MAX_BYTES:,} characters"
+)
 
 _JSON_START = re.compile(r'\s*(\{\s*"|(\{\s*)?/[/*])')
 
@@ -73,7 +80,7 @@ def parse_json(text: str) -> Any:
     try:
         values = json.loads(text, parse_int=Numeral, parse_float=Numeral, parse_constant=str, object_pairs_hook=_object)
     except RecursionError:
-        raise MalformedError("the values are nested too deeply") from None
+        raise MalformedError(TOO_DEEP) from None
     return _Copier().copy(values)
 
 
@@ -154,9 +161,9 @@ class _Copier:
     def copy(self, value: Any, depth: int = 0) -> Any:
         self.count += 1
         if depth > MAX_DEPTH:
-            raise MalformedError("the values are nested too deeply")
+            raise MalformedError(TOO_DEEP)
         if self.count > MAX_VALUES or self.characters > MAX_BYTES:
-            raise MalformedError("there are too many values, counting each alias in full")
+            raise MalformedError(TOO_MANY)
         if isinstance(value, Mapping):
             return {self._text(key): self.copy(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from dq_task.check import Check, CheckFile
 from dq_task.errors import Mistake, MistakesError
 from dq_task.inputs.check_entry import DEFAULT_KEYS, CheckEntry
-from dq_task.inputs.documents import Document
+from dq_task.inputs.documents import MAX_CHECKS, TOO_MANY_CHECKS, Document
 from dq_task.inputs.problems import Problems
 from dq_task.inputs.sets import Library
 from dq_task.inputs.suite_check import read_check
@@ -69,7 +69,10 @@ def _listed_checks(
         "checks": flattener.checks(contents.checks, ("checks",), top),
         "tables": flattener.tables(contents.tables, top),
     }
-    return [listed for key in document.values for listed in parts.get(key, ())]
+    found = list(islice((listed for key in document.values for listed in parts.get(key, ())), MAX_CHECKS + 1))
+    if len(found) > MAX_CHECKS:
+        raise problems.fatal((), TOO_MANY_CHECKS)
+    return found
 
 
 def _with_its_table(check: Check, listed: Listed) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from dq_task.inputs.documents import MAX_DEPTH, MAX_VALUES, Location, MalformedError
+from dq_task.inputs.documents import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, Location, MalformedError
 from dq_task.rules.fields import Numeral
 
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -32,6 +32,8 @@ def parse_yaml(text: str) -> tuple[Any, dict[Location, int]]:
 
 def _malformed(error: yaml.MarkedYAMLError, text: str) -> MalformedError:
     """The parser may trip over a slip only on the line after it."""
+    if "nesting depth" in (error.problem or ""):  # the scanner reads ahead, and may meet its own limit first
+        return MalformedError(TOO_DEEP)
     number, lines = error.problem_mark.line + 1 if error.problem_mark else 0, text.splitlines()
     for at in (at for at in (number, number - 1) if 0 < at <= len(lines)):
         for pattern, slip in _SLIPS.items():
@@ -61,7 +63,7 @@ class _Builder:
     def _value(self, event: Any, location: Location) -> Any:
         self.lines.setdefault(location, _line(event))
         if len(location) > MAX_DEPTH:
-            raise MalformedError("the values are nested too deeply", _line(event))
+            raise MalformedError(TOO_DEEP, _line(event))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise MalformedError(f"*{event.anchor} refers to no earlier anchor", _line(event))
@@ -96,7 +98,7 @@ class _Builder:
                 raise MalformedError("<< merges only mappings", self.lines[(*location, "<<")])
             self.merged_keys += len(other) + len(values)
             if self.merged_keys > MAX_VALUES:
-                raise MalformedError("there are too many values, counting each alias in full")
+                raise MalformedError(TOO_MANY)
             values = {**other, **values}
         return values
 

@@ -13,12 +13,10 @@ from dq_application.engines.base import Engine
 from dq_application.engines.embedded.column_types import stored_as
 from dq_application.engines.embedded.json_lines import json_scan
 from dq_application.errors import QueryError
-from dq_application.sources.files.csv_layout import CsvLayout, csv_layout
+from dq_application.sources.files.csv_layout import LONGEST_ROW, CsvLayout, csv_layout
 from dq_application.sources.files.csv_scan import csv_scan, has_odd_line
 from dq_application.sources.files.stores import LocalStore
 from dq_application.sources.files.tables import FileTable
-
-_LONGEST_CSV_ROW = 16_000_000
 
 
 class DuckDbFiles:
@@ -136,5 +134,5 @@ def _csv_rows(engine: Engine, layout: CsvLayout) -> str:
     return (
         f"read_csv({_arguments(engine, layout.table)}, auto_detect = false, header = true, columns = {{{columns}}}, "
         f"delim = {dialect.text(layout.separator)}, quote = '\"', escape = '\"', allow_quoted_nulls = false, "
-        f"max_line_size = {_LONGEST_CSV_ROW})"
+        f"max_line_size = {LONGEST_ROW})"
     )

@@ -22,6 +22,8 @@ from dq_application.sources.files.tables import FileTable
 from dq_application.sources.files.totals import ends_in_totals
 
 UTF_8 = "utf-8-sig"
+MOST_COLUMNS = 20_000
+LONGEST_ROW = 16_000_000
 _SAMPLE_LINES = 200
 _SAMPLE_ROWS = 1000
 
@@ -84,6 +86,8 @@ def csv_layout(table: FileTable, written: Mapping[str, str]) -> CsvLayout:
     if not heads:
         raise QueryError(f"{table.files[0].url} is empty: it has no header")
     (first_file, first), *others = heads.items()
+    if len(first.columns) > MOST_COLUMNS:
+        raise QueryError(f"{first_file.url} has more than the limit of {MOST_COLUMNS:,} columns")
     for file, head in others:
         if head.separator != first.separator or [*map(str.lower, head.columns)] != [*map(str.lower, first.columns)]:
             raise QueryError(f"{file.url} and {first_file.url} differ in their header or separator")
@@ -155,7 +159,12 @@ def _open_text(store: Store, file: Entry, encoding: str) -> Iterator[TextIO]:
 
 def _head(store: Store, file: Entry, encoding: str, options: TableOptions) -> Head | None:
     with _open_text(store, file, encoding) as text:
-        lines = list(islice(text, _SAMPLE_LINES))
+        lines = []
+        # A small .gz file may unpack to one endless line.
+        while len(lines) < _SAMPLE_LINES and (line := text.readline(LONGEST_ROW + 1)):
+            lines.append(line)
+            if len(line) > LONGEST_ROW:
+                raise QueryError(f"in {file.url}, line {len(lines)} is too long: the limit is {LONGEST_ROW:,} bytes")
     if number := next((number for number, line in enumerate(lines, 1) if "\0" in line), 0):
         raise QueryError(f"line {number} has a NUL character, so {not_text(file.url, encoding)}")
     head = find_head(lines, options.sep, options.header_line, expects_tabs=format_by_name(file) == "tsv")

@@ -11,7 +11,7 @@ from dq_task.inputs.audience import AUDIENCE_KEYS, read_audience
 from dq_task.inputs.datavines.connectors import SECOND, Connector, read_connector
 from dq_task.inputs.datavines.metric import MetricReader
 from dq_task.inputs.datavines.sections import Section, unpacked
-from dq_task.inputs.documents import Document
+from dq_task.inputs.documents import MAX_CHECKS, TOO_MANY_CHECKS, Document
 from dq_task.inputs.problems import Problems
 from dq_task.placeholders import Placeholders
 from dq_task.rules.datavines_values import as_moment
@@ -78,6 +78,8 @@ def _items(job: Section) -> list[Section]:
     if not isinstance(items, list) or not items:
         job.problems.add(at, "must be a list of metrics, since a job with none would always pass")
         raise job.problems.error()
+    if len(items) > MAX_CHECKS:
+        raise job.problems.fatal(at, TOO_MANY_CHECKS)
     return [Section.of(item, (*at, position), job.problems) for position, item in enumerate(items)]
 
 
