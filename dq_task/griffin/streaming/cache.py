@@ -14,7 +14,7 @@ from dq_application.sources.files.stores import store_for, trying_to
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.streaming.schemas import conformed, merged, packed, settled, type_of, unpacked
-from dq_task.griffin.streaming.state import Chunk, State, StateFolder, sync
+from dq_task.griffin.streaming.state import Chunk, State, StateFolder, readable, sync
 
 _SMALL_ROWS, _MERGED_AT_ONCE = 20_000, 16
 
@@ -86,9 +86,9 @@ def write(folder: StateFolder, schema: pa.Schema, batches: Iterable[pa.RecordBat
     return file
 
 
-def view_of(draft: Draft, folder: StateFolder, files: Sequence[Path], schema: pa.Schema) -> str:
+def view_of(draft: Draft, name: str, folder: StateFolder, files: Sequence[Path], schema: pa.Schema) -> str:
     """They are linked into the run's scratch folder, which a cluster can reach too, or else copied there."""
-    url = f"{draft.venue.scratch}/{os.urandom(8).hex()}"
+    url = f"{draft.venue.scratch}/{os.urandom(8).hex()}/source-{readable(name)}"  # errors call the table by its folder
     with trying_to("write", url):
         store = store_for(url, draft.venue.storage)
         for number, file in enumerate(files or [write(folder, schema, [])]):

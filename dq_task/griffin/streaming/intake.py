@@ -32,7 +32,7 @@ def take_in(feed: Feed, pieces: Iterable[Piece], draft: Draft, folder: StateFold
     elif files := [write(folder, batch.schema, [batch]) for batch in batches]:
         schema = pa.schema(settled(unpacked(state.message_schemas[feed.key])))
         with draft.working_for(f"the source {feed.source.name}"):
-            view = view_of(draft, folder, files, schema)
+            view = view_of(draft, feed.source.name, folder, files, schema)
             rows = draft.rows_of(pre_processed(draft, _after_parsing(feed.connector, view), view, feed.place))
         cache.add(rows.batches(), draft.tmst)
         for warning in draft.warnings:
@@ -42,7 +42,7 @@ def take_in(feed: Feed, pieces: Iterable[Piece], draft: Draft, folder: StateFold
 def check_pre_proc(feed: Feed, draft: Draft, folder: StateFolder) -> None:
     """Raises InputError for what is wrong whatever the messages hold."""
     with suppress(RunError):
-        view = view_of(draft, folder, [], pa.schema({"value": pa.string()}))
+        view = view_of(draft, feed.source.name, folder, [], pa.schema({"value": pa.string()}))
         pre_processed(draft, _after_parsing(feed.connector, view), view, feed.place)
 
 

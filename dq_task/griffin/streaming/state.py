@@ -68,9 +68,8 @@ class State(_Saved):
 
 class StateFolder:
     def __init__(self, config: Config, name: str) -> None:
-        readable = re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)[:60]
         digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-        self.path = config.home / "streams" / f"{readable}-{digest}"
+        self.path = config.home / "streams" / f"{readable(name)}-{digest}"
         self.cache, self.bad = self.path / "cache", self.path / "bad"
         self._config, self._name, self._file = config, name, self.path / "state.json"
 
@@ -111,6 +110,11 @@ class StateFolder:
         for path in self.cache.iterdir():
             if path.name not in named:
                 path.unlink()
+
+
+def readable(name: str) -> str:
+    """As a part of a folder's name."""
+    return re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)[:60]
 
 
 def sync(*paths: Path) -> None:

@@ -34,7 +34,7 @@ def attach_window(
         row_type = cache.row_type or _guessed_type(source, definition, caches)
         files = [cache.path_of(chunk) for chunk in cache.within(after, until)]
         with draft.working_for(f"the source {source.name}"):
-            cached = view_of(draft, folder, files, with_tmst(row_type))
+            cached = view_of(draft, source.name, folder, files, with_tmst(row_type))
             in_span = all_of(compare(column(TMST), ">", literal(after)), compare(column(TMST), "<=", literal(until)))
             view = draft.define(source.name, select(exp.Star(), source=cached, where=in_span))
             if any(part.name == source.name for part in batch_parts):

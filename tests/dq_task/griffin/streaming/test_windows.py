@@ -266,7 +266,7 @@ def test_it_gives_up_on_what_keeps_failing(streams, kafka):
     topic, measure = one_side(kafka, rule("profiling", "max(absent)"))
     streams.project.env["spark"]["process.interval"] = "1s"
     kafka.send(topic, ids(1))
-    with pytest.raises(RunError, match=f"(?s)absent.*failed {MOST_FAILURES} times"):
+    with pytest.raises(RunError, match=f"(?s)source-src has no column absent.*failed {MOST_FAILURES} times"):
         run_stream(*streams.arguments(measure), clock=FakeClock())
     run_stream(*streams.arguments(measure | {"evaluate.rule": {"rules": [COUNT]}}), True, FakeClock())
     assert streams.news() == {0: {"n": 1}}
