@@ -92,11 +92,16 @@ def _vet_connector(who: Principal, connector: ConnectorPart, place: Place, confi
         raise _only_admins(f"`{key}` in a {connector.type} connector{advice}", f"{connector.type} 连接器中的 {key}")
     if not (datasource := _datasource(connector, config)):
         raise _only_admins("a table outside dq's datasources", "dq 数据源之外的表")
+    is_hive = connector.type == "hive"
     if not who.may_see(datasource) or datasource not in config.datasource_names:  # the same whether or not it exists
-        raise ForbiddenError(
-            f"{who.name} has no grant for the datasource {datasource}", f"{who.name} 没有访问数据源 {datasource} 的授权"
+        # Only a jdbc connector's writer knows the name already.
+        english, chinese = (
+            ("behind hive connectors", "（hive 连接器所用）") if is_hive else (datasource, f" {datasource} ")
         )
-    address, is_hive = config.address(datasource), connector.type == "hive"
+        raise ForbiddenError(
+            f"{who.name} has no grant for the datasource {english}", f"{who.name} 没有访问数据源{chinese}的授权"
+        )
+    address = config.address(datasource)
     if not isinstance(address, Database):
         who.require(Area(datasource))
     try:

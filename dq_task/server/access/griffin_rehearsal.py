@@ -1,4 +1,4 @@
-"""Compiles a measure with no data, so that its SQL can be judged when it is saved."""
+"""Compiles a measure with no data, so that its SQL and its connectors' settings can be judged when it is saved."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,10 +10,12 @@ from dq_application.errors import InvalidJobError
 from dq_task.compiler.views import spark_sql
 from dq_task.config import Config
 from dq_task.errors import InputError, Place
+from dq_task.griffin.connectors import raw_rows
 from dq_task.griffin.connectors.preparing import pre_processed
 from dq_task.griffin.definition import Definition, Evaluation
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.loading import load_env
+from dq_task.griffin.parts import wrong
 from dq_task.griffin.users_sql import users_expression
 from dq_task.griffin.venue import Venue
 from dq_task.rules.trees import verbatim
@@ -28,6 +30,26 @@ class _NeedsDataError(Exception):
 class _Rehearsal(Draft):
     def _report(self, *_: object, **__: object) -> NoReturn:
         raise _NeedsDataError
+
+    def before_fetching(self) -> NoReturn:
+        raise _NeedsDataError
+
+
+class _VenueWithoutFiles(Venue):
+    @property
+    def storage(self) -> NoReturn:
+        raise _NeedsDataError
+
+
+def check_connectors(definition: Definition, config: Config) -> None:
+    """Of a batch. Raises InputError."""
+    draft = _rehearsal(definition.name, config, _VenueWithoutFiles)
+    for source, place in definition.placed_sources():
+        if not (connectors := source.placed_connectors(place)):
+            raise wrong(place, "has no `connector`")
+        for placed in connectors:
+            with suppress(_NeedsDataError):
+                raw_rows(draft, *placed)
 
 
 def faults_in_sql(definition: Definition, config: Config) -> Iterator[str]:
@@ -53,8 +75,8 @@ def faults_in_condition(condition: str, place: Place, config: Config) -> Iterato
     return job_guard.in_spark(spark_sql(exp.select(translated)), views=())
 
 
-def _rehearsal(name: str, config: Config) -> Draft:
-    return _Rehearsal(name, Venue(config, load_env({"spark": {}}, config)), tmst=0)
+def _rehearsal(name: str, config: Config, venue: type[Venue] = Venue) -> Draft:
+    return _Rehearsal(name, venue(config, load_env({"spark": {}}, config)), tmst=0)
 
 
 def _attach_sources(draft: Draft, definition: Definition) -> bool:

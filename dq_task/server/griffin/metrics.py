@@ -33,10 +33,12 @@ def read_values(
 
 @router.post("/values")
 async def add_values(site: TheSite, who: Caller, request: Request) -> Response:
-    return answer({"added": await to_thread.run_sync(metrics.add_values, site, who, await request.body())}, 201)
+    """Griffin passes on Elasticsearch's answers to this and to a deletion, and its callers read them."""
+    count = await to_thread.run_sync(metrics.add_values, site, who, await request.body())
+    return answer({"errors": False, "items": [{"index": {"result": "created", "status": 201}}] * count})
 
 
 @router.delete("/values")
 def delete_values(site: TheSite, who: Caller, name: MetricName = "") -> Response:
-    metrics.delete_values(site, who, name)
-    return Response(status_code=204)
+    count = metrics.delete_values(site, who, name)
+    return answer({"timed_out": False, "total": count, "deleted": count, "failures": []})

@@ -1,7 +1,8 @@
 """Starts each firing of a job, at once or when its predicates hold. Any server on the store may take any step."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
+from dq_task.background import in_background
 from dq_task.griffin.parts import read_milliseconds
 from dq_task.server.access.principal import Principal, principal_of
 from dq_task.server.catalogue.configuration import current_config
@@ -22,6 +24,7 @@ from dq_task.server.measures.looks import LOOK_SECONDS, Look
 from dq_task.server.measures.predicates import Predicate, first_unmet
 from dq_task.server.measures.streams import Streams
 from dq_task.server.refusals import ForbiddenError, OutOfReachError, TooManyError
+from dq_task.server.running.errands import Errands
 from dq_task.server.running.griffin_calls import GriffinCall
 from dq_task.server.running.orders import Order
 from dq_task.server.running.runs import Runs
@@ -34,6 +37,9 @@ from dq_task.store.server_tables.measures import measure_instances
 
 MOST_FINDING = 500
 """For one job."""
+
+LOOKS_AT_ONCE = 6
+"""On one server. Each is for another job, so a job with a slow predicate holds up only its own firings."""
 
 _TICK_SECONDS = 0.5
 
@@ -52,16 +58,24 @@ class Dispatcher:
     def __init__(self, site: Site, runs: Runs, scheduler: Scheduler) -> None:
         self._site, self.runs, self.streams = site, runs, Streams(site)
         self._wake: Callable[[], None] = lambda: None
+        self._lookers, self._is_working = Errands(LOOKS_AT_ONCE), False
+        self._looks: dict[int, Future[None]] = {}
+        """Those under way, by job."""
         scheduler.register("measure", self._fire_on_schedule, self.wake)
 
     @contextmanager
     def working(self) -> Iterator[None]:
         with (
+            closing(self._lookers),
             self.streams.working(),
             repeating(self._look_at_all, _TICK_SECONDS, "looking for done files") as self._wake,
             repeating(partial(prune_instances, self._site), 3600, "pruning the instances of measures"),
         ):
-            yield
+            self._is_working = True
+            try:
+                yield
+            finally:
+                self._is_working = False
 
     def wake(self) -> None:
         """Once a change is committed."""
@@ -103,19 +117,27 @@ class Dispatcher:
         return self.runs.enqueue(connection, plan.owner, Order(griffin=plan.call, origin=f"job:{plan.job.id}"))
 
     def _look_at_all(self) -> None:
-        due = select(measure_instances).where(_c.next_look_at <= microseconds()).order_by(_c.next_look_at).limit(100)
-        for instance in self._site.transact(lambda connection: connection.execute(due).all()):
-            look = Look(instance)
-            if not self._site.transact(look.claim):
-                continue
-            try:
-                self._take(look)
-            except StoreError:
-                raise  # it is due again when the lease ends
-            except TooManyError:
-                self._site.transact(look.put_off)
-            except Exception as error:
-                self._site.transact(partial(look.give_up, State.DEAD, explained(error)[1]))
+        for job_id in [job_id for job_id, looking in self._looks.items() if looking.done()]:
+            self._looks.pop(job_id).result()
+        while len(self._looks) < LOOKS_AT_ONCE and (look := self._site.transact(self._next_look)):
+            if self._site.transact(look.claim):
+                self._looks[look.instance.job_id] = looking = in_background(partial(self._see_through, look))
+                looking.add_done_callback(lambda _: self._wake())
+
+    def _next_look(self, connection: Connection) -> Look | None:
+        due = select(measure_instances).where(_c.next_look_at <= microseconds(), _c.job_id.not_in(list(self._looks)))
+        instance = connection.execute(due.order_by(_c.next_look_at).limit(1)).first()
+        return Look(instance) if instance else None
+
+    def _see_through(self, look: Look) -> None:
+        try:
+            self._take(look)
+        except StoreError:
+            raise  # it is due again when the lease ends
+        except TooManyError:
+            self._site.transact(look.put_off)
+        except Exception as error:
+            self._site.transact(partial(look.give_up, State.DEAD, explained(error)[1]))
 
     def _take(self, look: Look) -> None:
         def read(connection: Connection) -> _Plan:
@@ -123,8 +145,11 @@ class Dispatcher:
 
         plan, config = self._site.transact(read), current_config(self._site)
         try:
-            lack = self.runs.call(first_unmet, plan.predicates, plan.call.definition, config, seconds=LOOK_SECONDS)
+            lack = self._lookers.call(first_unmet, (plan.predicates, plan.call.definition, config), LOOK_SECONDS)
         except OutOfReachError as error:
+            if not self._is_working:  # a look that a shutdown broke off is no "no"
+                self._site.transact(look.put_off)
+                return
             lack = error.words
         if lack is None:
             self._site.transact(partial(look.start, partial(self._enqueue, plan=plan)))

@@ -31,7 +31,7 @@ MOST_DESCRIBED = 500
 """Tables in one answer, since each costs a query."""
 
 _SECONDS = 120
-_TABLE = Phrase("table", "表")
+_DATABASE, _TABLE = Phrase("database", "数据库"), Phrase("table", "表")
 _ONLY_DATABASE = "default"
 """Of a datasource that has none, such as a folder."""
 
@@ -45,7 +45,9 @@ def database_names(site: Site, runs: Runs, who: Principal) -> list[str]:
 
 
 def table_names(site: Site, runs: Runs, who: Principal, database: str) -> list[str]:
-    page = browsing.list_tables(site, runs, who, _datasource(site), database, Paging(1, sys.maxsize))
+    if not who.may_see(datasource := _datasource(site)):  # nor may they learn its name
+        raise no_such(_DATABASE, database)
+    page = browsing.list_tables(site, runs, who, datasource, database, Paging(1, sys.maxsize))
     return [each.name for each in page.items]
 
 

@@ -52,8 +52,8 @@ def visible_origins(connection: Connection, who: Principal, name: str | None = N
 
 
 def _is_own(connection: Connection, who: Principal, origin: Origin) -> bool:
-    """Taking a name does not open what others have written under it."""
-    has_grants = all(who.may_see(area.datasource) for area in origin.areas - {OUTSIDE})
+    """Taking a name does not open what others have written under it, nor does it outlast a grant."""
+    has_grants = who.may_read(*origin.areas - {OUTSIDE})
     return origin.caller == who.name and has_grants and metric_owner(connection, origin.name) == who.id
 
 
@@ -122,13 +122,14 @@ def add_values(site: Site, who: Principal, body: bytes) -> int:
     return sum(map(len, by_name.values()))
 
 
-def delete_values(site: Site, who: Principal, name: str) -> None:
-    def delete(connection: Connection) -> None:
+def delete_values(site: Site, who: Principal, name: str) -> int:
+    def delete(connection: Connection) -> int:
         count = stored.delete_documents(connection, _manageable(connection, who, name))
         audit(connection, who, "metrics.delete", f"{name}: {count}")
+        return count
 
     _require_name(name)
-    site.transact(delete)
+    return site.transact(delete)
 
 
 def _manageable(connection: Connection, who: Principal, name: str) -> list[Origin]:

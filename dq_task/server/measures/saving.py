@@ -13,7 +13,7 @@ from dq_task.griffin.loading import load_definition
 from dq_task.griffin.parts import Part, Word, read_part
 from dq_task.server.access.audit import audit
 from dq_task.server.access.griffin_guard import vet_definition
-from dq_task.server.access.griffin_rehearsal import faults_in_sql
+from dq_task.server.access.griffin_rehearsal import check_connectors, faults_in_sql
 from dq_task.server.access.principal import Principal, principal_of
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.measures.codes import Code, GriffinError, coded
@@ -35,6 +35,8 @@ MOST_CHARACTERS = 500_000
 
 _SECONDS = 60
 _USUAL_SINKS = ["ELASTICSEARCH", "HDFS"]
+_IN_CAPITALS = ("process.type", "dq.type")
+"""Griffin gives them back so, and its page offers a job only the measures that say BATCH."""
 _NOT_KEPT = ("id", "deleted", "timestamp", "dq.label")
 
 _Label = Annotated[str, Field(max_length=255)]
@@ -126,6 +128,8 @@ def examine(who: Principal, trial: Finished, config: Config) -> None:
     if definition.is_streaming and trial.predicates:
         raise GriffinError(Code.BAD_PREDICATE, "a stream cannot wait for predicates", "流式度量不能设置谓词")
     vet_definition(who, trial.definition, config)
+    if not definition.is_streaming:
+        check_connectors(definition, config)
     if who.is_admin and not definition.is_streaming:
         list(faults_in_sql(definition, config))  # an admin may have those faults, but no rule that cannot be read
     with coded(Code.BAD_PREDICATE):
@@ -139,6 +143,7 @@ def _tidied(given: dict[str, Any], owner: str) -> dict[str, Any]:
         raise InputError(f"measure: {error}") from None
     if size > MOST_CHARACTERS:
         raise InputError(f"measure: it is larger than the limit of {MOST_CHARACTERS:,} characters")
+    given = given | {key: given[key].upper() for key in _IN_CAPITALS if isinstance(given.get(key), str)}
     heading = read_part(_Heading, given, PLACE)
     values = {key: value for key, value in given.items() if key not in _NOT_KEPT}
     values |= heading.model_dump(by_alias=True) | {"owner": heading.owner or owner}

@@ -37,6 +37,8 @@ logger = logging.getLogger("dq_task")
 class _Hand:
     worker: Worker = field(default_factory=Worker)
     inbox: SimpleQueue[Job | None] = field(default_factory=SimpleQueue)
+    is_relieved: bool = False
+    """Its run only waits for Livy, so another hand has taken its place. It goes when that run ends."""
 
 
 class Crew:
@@ -47,21 +49,21 @@ class Crew:
         self.jobs: dict[int, Job] = {}
         self.waiters = Waiters()
         self._site, self._wake, self._announce = site, wake, announce
-        self._hands = [_Hand() for _ in range(size)]
+        self._hands: list[_Hand] = []
         self._idle: list[_Hand] = []
         self._lock, self._is_open, self._was_short = Lock(), False, False
         self._known_needs: dict[str, Needs] = {}
 
     def open(self) -> None:
-        self._is_open, self._idle = True, list(self._hands)
-        for hand in self._hands:
-            Thread(target=self._serve, args=(hand,), name="running", daemon=True).start()
+        self._is_open = True
+        for _ in range(self.size):
+            self._hire()
 
     def close(self) -> None:
         with self._lock:
             self._is_open = False
-        for hand in self._hands:
-            hand.inbox.put(None)
+            for hand in self._hands:
+                hand.inbox.put(None)
 
     def likely_needs(self, order: Order) -> Needs:
         """Those of its last run here. If they hold, taking its room costs no commit of its own."""
@@ -98,6 +100,17 @@ class Crew:
 
         return self.turns.take(mark)
 
+    def _hire(self, relieved: _Hand | None = None) -> None:
+        with self._lock:
+            if relieved:
+                relieved.is_relieved = True
+                self._hands.remove(relieved)
+            if self._is_open:
+                self._hands.append(hand := _Hand())
+                self._idle.append(hand)
+                Thread(target=self._serve, args=(hand,), name="running", daemon=True).start()
+        self._wake()
+
     def _has_idle(self) -> bool:
         with self._lock:
             self._was_short |= not self._idle
@@ -123,11 +136,14 @@ class Crew:
                 return hand.worker.dismiss()
             claim = None
             try:
-                claim = self._see_through(job, hand.worker)
+                claim = self._see_through(job, hand)
             except Exception as error:
                 words = error if isinstance(error, StoreError) else describe_crash(error)
                 logger.warning("the end of run %s could not be stored: %s", job.claim.id, words)
             self._drop(job)
+            if hand.is_relieved:
+                self._wake()
+                return hand.worker.dismiss()
             self._give(hand, claim)
 
     def _drop(self, job: Job) -> None:
@@ -135,10 +151,10 @@ class Crew:
             if self.jobs.get(job.claim.id) is job:
                 del self.jobs[job.claim.id]
 
-    def _see_through(self, job: Job, worker: Worker) -> Claim | None:
+    def _see_through(self, job: Job, hand: _Hand) -> Claim | None:
         """Gives the worker's next run."""
         try:
-            answer = self._perform(job, worker)
+            answer = self._perform(job, hand)
         except UnwantedError:
             answer = None
         except Exception as error:
@@ -149,7 +165,7 @@ class Crew:
         answer = replace(answer, rendering=answer.rendering and self._site.vault.seal(answer.rendering))
         job.note(f"ended with exit status {answer.exit_status}")
         job.has_ended = True
-        run, claim = self._insisting(lambda connection: self._finish(connection, job, answer))
+        run, claim = self._insisting(lambda connection: self._finish(connection, job, answer, hand))
         self._drop(job)  # first, so that whoever sees it in hand is sure to be told
         if run:
             self._announce(run, answer)
@@ -157,7 +173,7 @@ class Crew:
             self._wake()
         return claim
 
-    def _perform(self, job: Job, worker: Worker) -> Answer | None:
+    def _perform(self, job: Job, hand: _Hand) -> Answer | None:
         claim = job.claim
         order = Order.unsealed(claim.sealed_order, self._site.vault)
 
@@ -173,6 +189,8 @@ class Crew:
         def reply(question: tuple[str, Needs] | LivyBatch | traces.Sample) -> bool:
             if not isinstance(question, LivyBatch | traces.Sample):
                 return has_room(question)
+            if isinstance(question, LivyBatch) and not hand.is_relieved:
+                self._hire(hand)
             try:
                 traces.keep(self._site, claim.id, question)
             except StoreError as error:  # no reason to give up an application that is running
@@ -182,16 +200,16 @@ class Crew:
         job.note("started")
         assignment = assignment_of(self._site, claim.who, order, self.size)
         job.name = assignment.order.name
-        return worker.call(perform, [assignment], lambda: job.is_wanted and self._is_open, job.note, reply)
+        return hand.worker.call(perform, [assignment], lambda: job.is_wanted and self._is_open, job.note, reply)
 
-    def _finish(self, connection: Connection, job: Job, answer: Answer) -> tuple[Run | None, Claim | None]:
+    def _finish(self, connection: Connection, job: Job, answer: Answer, hand: _Hand) -> tuple[Run | None, Claim | None]:
         id, values = job.claim.id, queue.ended(RunState.FINISHED, answer) | job.news()
         run = queue.run_by_id(connection, id) if queue.change(connection, id, RunState.RUNNING, values) else None
         if run:
             alert_if_unheard(connection, run, self.waiters.ids())
         elif answer.run_id:  # it was cancelled too late, and its result should still be found
             queue.change(connection, id, RunState.CANCELLED, {"run_id": answer.run_id})
-        return run, queue.claim(connection, self._site.id) if self._is_open else None
+        return run, queue.claim(connection, self._site.id) if self._is_open and not hand.is_relieved else None
 
     def _insisting[T](self, step: Callable[[Connection], T]) -> T:
         """For as long as the store is away, when the worker can get no other run. But the step may be at fault."""

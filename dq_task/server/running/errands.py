@@ -16,11 +16,11 @@ MOST_ERRANDS = 16
 
 
 class Errands:
-    def __init__(self) -> None:
+    def __init__(self, at_once: int = ERRANDS_AT_ONCE) -> None:
         self._is_closed = False
         self._places = Semaphore(MOST_ERRANDS)
         self._idle: LifoQueue[Worker] = LifoQueue()  # a second is started only when the first is busy
-        for _ in range(ERRANDS_AT_ONCE):
+        for _ in range(at_once):
             self._idle.put(Worker())
 
     def call[T](self, function: Callable[..., T], arguments: Sequence[object], seconds: float) -> T:

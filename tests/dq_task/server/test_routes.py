@@ -11,7 +11,7 @@ from dq_task.server.page.cookies import SESSION
 from dq_task.server.workflows.codes import Status
 from tests.support.dq_server import Client
 from tests.support.dq_workflows import Script
-from tests.support.furnished_server import DATASOURCE, WEBHOOK_SECRET, furnished_server, markers_in
+from tests.support.furnished_server import WEBHOOK_SECRET, furnished_server, markers_in
 from tests.support.page_visitor import Visitor
 from tests.support.schedules import eventually
 from tests.support.server_routes import API, GRIFFIN, PAGE, ROUTES, Route, request_for
@@ -65,10 +65,7 @@ def whole(answer):
 
 
 def learnt(request, answer):
-    """Whoever asks for Griffin's Hive is told in a refusal which datasource they lack a grant for."""
-    asks_for_hive = request.route.prefix == GRIFFIN and "hive" in f"{request.route} {request.body}".lower()
-    told = DATASOURCE if asks_for_hive and not answer.ok else ""
-    return markers_in(whole(answer)) - markers_in(f"{request.query} {request.body} {told}")
+    return markers_in(whole(answer)) - markers_in(f"{request.query} {request.body}")
 
 
 def stored(furnished):

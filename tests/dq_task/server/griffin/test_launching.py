@@ -11,10 +11,13 @@ from dq_task.launchers.watching import LivyBatch
 from dq_task.server.refusals import RefusalError
 from dq_task.server.running.traces import livy_batches, miss_sample
 from dq_task.store.metrics import read_origins
+from tests.support import griffin_service
 from tests.support.clusters import APPLICATION_ID, wait_for
 from tests.support.griffin import TMST, definition, rule
 from tests.support.griffin_launching import accuracy, hive, start_launcher
+from tests.support.griffin_service import GriffinClient
 from tests.support.livy import start_livy
+from tests.support.programs import find_jdbc_drivers, find_spark, skip_if_missing
 from tests.support.project import DQ
 from tests.support.queued_runs import ended, state_of
 
@@ -67,6 +70,16 @@ def test_a_user_gets_metrics_and_a_masked_sample(launcher):
     assert (origin.caller, origin.areas) == (ann.name, {Area("shop", "main")})
 
 
+@pytest.mark.parametrize("outs", [["metric"], ["metric", "record"]])
+def test_masters_accuracy_keeps_a_sample_too(launcher, outs):
+    config = {"ref.source": "target", "expr": [{"source.col": "id", "ref.col": "id"}]}
+    measure = {"name": "m", "type": "accuracy", "data.source": "source", "config": config}
+    id = launcher.start(accuracy(measures=[measure | {"out": [{"type": each} for each in outs]}]))
+
+    assert launcher.answer(id)["exit_status"] == 0
+    assert json.loads(miss_sample(launcher.site, launcher.principal(launcher.dq.admin), id)) == MISSED
+
+
 def test_a_block_is_told_from_a_failure_and_both_can_be_retried(launcher):
     blocked = launcher.start(accuracy(checks=[{"metric": "miss", "fail_when": "actual > 0"}]))
     failed = launcher.start(accuracy(hive("absent")))
@@ -111,7 +124,8 @@ def test_both_the_runner_and_the_author_need_the_grant(launcher):
 
     for runner, author in ((other, granted), (granted, other), (launcher.dq.admin, other)):
         answer = launcher.run(accuracy(name="unwritten"), runner, author)
-        assert (answer["exit_status"], answer["error"]) == (2, f"{other.name} has no grant for the datasource shop")
+        assert answer["exit_status"] == 2
+        assert answer["error"] == f"{other.name} has no grant for the datasource behind hive connectors"
 
 
 def test_a_user_cannot_write_over_the_metrics_of_other_data(launcher, griffin):
@@ -129,6 +143,66 @@ def test_livy_runs_it_after_a_failed_post(launcher, livy):
     assert answer["metrics"][0]["value"]["miss"] == 1, answer
     assert batch_of(launcher, id) == LivyBatch(len(livy.requests) - 1, APPLICATION_ID, "success")
     assert json.loads(miss_sample(launcher.site, launcher.principal(launcher.dq.admin), id)) == MISSED
+
+
+def triggered(launcher, database="main"):
+    """The instance of a new job, once it has ended."""
+    ann = GriffinClient(launcher.dq.user(("shop", database)))
+    source, target = hive("orders", database=database) | {"name": "source"}, hive("copies", database=database)
+    measure = ann.save(griffin_service.accuracy(source, target))
+    job = ann.add_job(measure["id"])
+    instance = ann.ending(ann.trigger(job["id"]))
+    assert instance["state"] == "SUCCESS", instance
+    assert [(each["value"]["total"], each["value"]["miss"]) for each in ann.values(job["job.name"])] == [(3, 1)]
+    missed = ann.ask("GET", "/jobs/download", jobName=job["job.name"], ts=instance["tmst"])
+    assert missed == MISSED | {"__tmst": instance["tmst"]}
+    return instance
+
+
+def test_an_instance_shows_its_batch(launcher, livy):
+    assert triggered(launcher).items() >= {"sessionId": 0, "appId": APPLICATION_ID}.items()
+
+
+@pytest.mark.services
+def test_a_job_runs_on_real_spark(launcher, livy, mariadb):
+    mariadb.execute("CREATE TABLE orders AS SELECT seq AS id, 'a' AS phone FROM seq_1_to_3")
+    mariadb.execute("CREATE TABLE copies AS SELECT seq AS id FROM seq_1_to_2")
+    with skip_if_missing():
+        submit, jars = find_spark() / "bin/spark-submit", find_jdbc_drivers()
+    options = [
+        "--master",
+        "local[2]",
+        "--conf",
+        f"spark.pyspark.python={sys.executable}",
+        "--conf",
+        "spark.ui.enabled=false",
+    ]
+    options += ["--conf", "spark.driver.host=127.0.0.1", "--jars", ",".join(map(str, jars))]
+    livy.command_for = lambda request: [submit, *options, request["file"], *request["args"]]
+    spark = {"livy": {"url": livy.url}, "shared_folders": [str(launcher.dq.folder)]}
+    launcher.configure(
+        {"engine": "spark"}, spark=spark, datasources={"shop": mariadb.datasource | {"sensitive": ["phone"]}}
+    )
+
+    assert triggered(launcher, mariadb.database.name)["sessionId"] == 0
+
+
+def test_waiting_for_livy_takes_no_worker(launcher, livy):
+    """There are three workers, and a datasource takes four runs by default."""
+    lake = {"url": "hive://dq@lake.invalid:10000/main", "cluster": "prod"}
+    clusters = {"prod": {"livy": {"url": livy.url}, "shared_folders": [str(launcher.dq.folder)]}}
+    datasources = launcher.config["datasources"] | {"lake": lake}
+    launcher.configure({"hive": "lake", "runs_at_once": 5}, clusters=clusters, datasources=datasources)
+    admin, livy.command_for = launcher.dq.admin, lambda _: ["sleep", "600"]
+    ids = [launcher.start(accuracy(name=f"waiting{n}")) for n in range(6)]
+
+    wait_for(lambda: all(batch_of(launcher, id) for id in ids[:5]))
+    suite = {"datasource": "shop", "table": "orders", "checks": [{"rule": "not_null", "column": "id"}]}
+    assert admin.ask("POST", "/api/run", suite)["exit_status"] == 0
+    assert [state_of(admin, id) for id in ids] == ["running"] * 5 + ["queued"]
+    for id in reversed(ids):
+        admin.ask("POST", f"/api/runs/{id}/cancel")
+    wait_for(lambda: len(livy.deleted) == 5)
 
 
 def test_livys_queue_keeps_its_order_and_any_end_frees_a_slot(launcher, livy):

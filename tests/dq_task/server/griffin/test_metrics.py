@@ -11,6 +11,7 @@ from tests.support.clusters import wait_for
 from tests.support.dq_server import start_server
 from tests.support.griffin import TMST, GriffinProject, definition, rule
 from tests.support.griffin_launching import hive, make_shop
+from tests.support.griffin_service import GriffinClient
 from tests.support.page_visitor import MARKUP, Visitor
 from tests.support.schedules import FAR_OFF
 
@@ -50,7 +51,8 @@ def test_an_owner_adds_reads_and_deletes_values(dq):
     _, name = external(ann)
     ann.ask("POST", VALUES, [{"name": name, "tmst": tmst, "value": {"miss": tmst}} for tmst in (1, 3, 2)])
     exact = f'[{{"name": "{name}", "tmst": 3, "value": {{"sum": 0.12345678901234567890123}}}}]'
-    assert ann.post(VALUES, data=exact).status_code == 201
+    added = ann.post(VALUES, data=exact)
+    assert (added.status_code, added.json()["errors"], len(added.json()["items"])) == (200, False, 1)
 
     newest = json.loads(ann.get(VALUES, params={"metricName": name, "size": 1}).text, parse_float=Decimal)
     assert newest == json.loads(exact, parse_float=Decimal)
@@ -61,7 +63,7 @@ def test_an_owner_adds_reads_and_deletes_values(dq):
         "name": name, "type": "ACCURACY", "owner": "a", "metricValues": 3,
     }  # fmt: skip
 
-    ann.ask("DELETE", VALUES, metricName=name)
+    assert ann.ask("DELETE", VALUES, metricName=name).items() >= {"deleted": 3, "failures": []}.items()
     assert values(dq.admin, name) == []
     assert (ann.name, "metrics.delete", f"{name}: 3") in dq.audited()
 
@@ -76,6 +78,18 @@ def test_others_neither_see_nor_change_them(dq):
     )
     visitor = Visitor(bob)
     assert [visitor.get(path).status_code for path in (f"/measures/{id}", f"/measures?name={name}")] == [404, 404]
+
+
+def test_own_metrics_go_with_the_grant(dq):
+    ann = GriffinClient(dq.user(("shop", "main")))
+    measure = definition({"src": hive("orders") | {"name": "source"}}, rules=COUNTING, name=uuid4().hex)
+    job = ann.add_job(ann.save(measure | {"measure.type": "griffin"})["id"])
+    ann.ending(ann.trigger(job["id"]))
+    assert len(ann.values(job["job.name"])) == 1
+
+    dq.admin.ask("PATCH", f"/api/users/{ann.client.id}", {"grants": [{"datasource": "shop", "database": "other"}]})
+
+    assert ann.values(job["job.name"]) == []
 
 
 def test_a_commands_metrics_go_by_grants_and_not_by_who_takes_their_name(dq, project):

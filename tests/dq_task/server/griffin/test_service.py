@@ -1,6 +1,7 @@
 """Measures, jobs and instances through Griffin's API."""
 
 import json
+import os
 import socket
 import sqlite3
 from contextlib import closing
@@ -17,7 +18,13 @@ from tests.support.griffin_service import GriffinClient, accuracy, hive, job_for
 from tests.support.schedules import EVERY_SECOND, eventually, soon
 from tests.support.webhook import start_webhook
 
-PLUGIN = "from pathlib import Path\n\ndef is_ready(config):\n    return Path(config['flag']).exists()\n"
+PLUGIN = """from pathlib import Path
+
+def is_ready(config):
+    if "gate" in config:
+        Path(config["gate"]).read_text()
+    return Path(config["flag"]).exists()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +70,10 @@ def bob(dq):
 
 def orders(source=None, **more):
     return accuracy(hive("source", "orders", **source or {}), hive("target", "copies"), **more)
+
+
+def reading(type, **config):
+    return accuracy({"type": type, "config": config}, hive("target", "copies"))
 
 
 def external(metric, **more):
@@ -136,6 +147,15 @@ def test_a_password_is_sealed_and_survives_a_put_of_what_was_read(dq, admin, mar
         (orders(**{"evaluate.rule": None}), 40000, "nothing to measure"),
         (orders(**{"evaluate.rule": {"rules": [{"dq.type": "accuracy", "rule": "a ="}]}}), 40000, "rules[0]"),
         (orders({"where": "#bb#"}), 40000, "not a field of a Java date pattern"),
+        (reading("hive", database="main"), 40000, "config.table.name"),
+        (reading("hive", **{"table.name": "orders", "where": "id >"}), 40000, "config.where"),
+        (reading("jbdc"), 40000, "no type of connector"),
+        (reading("jdbc", datasource="shops", tablename="orders"), 40000, "there is no datasource shops"),
+        (reading("file", format="csv", paths=["orders.csv"]), 40000, "options.header"),
+        (reading("avro"), 40000, "file.name"),
+        (reading("text-dir"), 40000, "dir.path"),
+        (reading("elasticsearch", paths=["a"], options={"es.query": "{"}), 40000, "es.query"),
+        (reading("custom", **{"class": "a.B"}), 40000, "map it in dq.yaml"),
         (accuracy(hive("same", "orders"), hive("same", "copies")), 40002, "twice"),
         (orders({"predicates": [{"type": "file.exists"}]}), 40016, "file.exist"),
         (orders({"predicates": [{"type": "custom", "config": {"class": "a.B"}}]}), 40016, "map it in dq.yaml"),
@@ -144,6 +164,27 @@ def test_a_password_is_sealed_and_survives_a_put_of_what_was_read(dq, admin, mar
 def test_a_wrong_measure_is_refused(admin, measure, code, words):
     found, message = admin.refusal("POST", "/measures", measure)
     assert (found, words in message) == (code, True), message
+
+
+def test_saving_reads_no_data(admin, webhook, tmp_path):
+    absent = str(tmp_path / "absent")
+    measures = [
+        reading("hive", **{"table.name": "absent"}),
+        reading("jdbc", datasource="shop", sql="SELECT id FROM absent"),
+        reading("file", format="json", paths=[absent]),
+        reading("file", format="text", paths=[absent], skipErrorPaths=True),
+        reading("avro", **{"file.path": absent, "file.name": "a.avro"}),
+        reading("text-dir", **{"dir.path": absent}),
+        reading("elasticsearch", paths=["orders"], options={"es.nodes": webhook.url}),
+        reading("custom", **{"class": "com.example.Ready"}),  # it would fail for want of its flag
+    ]
+    assert [admin.send("POST", "/measures", each).status_code for each in measures] == [201] * len(measures)
+    assert webhook.paths == []
+
+
+def test_types_come_back_in_capitals(ann):
+    saved = ann.save(orders(**{"process.type": "batch", "dq.type": "accuracy"}))
+    assert (saved["process.type"], saved["dq.type"]) == ("BATCH", "ACCURACY")
 
 
 def test_a_user_needs_grants_and_an_admin_for_predicates(dq, admin, ann, tmp_path):
@@ -247,6 +288,18 @@ def test_a_firing_waits_for_its_predicate(admin, tmp_path, kind):
     assert (waiting["state"], waiting["message"]) == ("FINDING", words)
     (tmp_path / "_DONE").touch()
     assert admin.ending(instance)["state"] == "SUCCESS"
+
+
+def test_a_slow_predicate_holds_up_no_other_job(admin, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    (tmp_path / "_DONE").touch()
+    custom = {"type": "custom", "config": {"class": "com.example.Ready", "flag": str(tmp_path), "gate": str(gate)}}
+    other_job = admin.add_job(admin.save(orders(done_file(tmp_path)))["id"])["id"]
+    slow = admin.trigger(admin.add_job(admin.save(orders({"predicates": [custom]}))["id"], **looks("1s", 0))["id"])
+
+    with gate.open("w"):  # its one look has begun, and lasts until this is closed
+        admin.instance_once(admin.trigger(other_job), lambda each: "runId" in each)
+    assert admin.ending(slow)["state"] == "SUCCESS"
 
 
 def test_a_streaming_job_starts_at_once_and_has_an_instance_for_each_start(admin):

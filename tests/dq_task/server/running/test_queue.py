@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -153,13 +152,16 @@ def test_a_worker_that_has_grown_is_replaced(runs):
     assert runs.call(os.getpid, seconds=60) != pid
 
 
-def test_what_a_worker_says_after_a_run_is_not_heard_by_the_next():
+def test_what_a_worker_says_after_a_run_is_not_heard_by_the_next(tmp_path):
     worker, heard = Worker(), []
-    late = "import signal; signal.signal(signal.SIGUSR1, lambda *_, say=line.say: say('late'))"
+    os.mkfifo(cue := tmp_path / "cue")
+    # From a thread: a signal's handler might interrupt the worker while it holds the line.
+    late = f"import threading; threading.Thread(target=lambda say=line.say: say(open({str(cue)!r}).read())).start()"
     try:
         worker.call(exec, [f"from {Worker.__module__}_process import line; {late}"], lambda: True)
-        pid, pipe = worker.call(os.getpid, [], lambda: True), worker.start()
-        assert eventually(lambda: os.kill(pid, signal.SIGUSR1) or pipe.poll(0.1))
+        pipe = worker.start()
+        cue.write_text("late")
+        assert eventually(pipe.poll)
         assert worker.call(abs, [-1], lambda: True, heard.append) == 1
     finally:
         worker.dismiss()
