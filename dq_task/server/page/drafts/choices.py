@@ -46,7 +46,7 @@ def without_stale(typed: Mapping[str, str]) -> dict[str, str]:
         chain = [side + name for name in _CHAIN]
         for position, name in enumerate(chain, 1):
             if (was := typed.get(WAS + name)) and was != typed.get(name):
-                stale |= {*chain[position:], column}
+                stale |= {*chain[position:], column, f"{side}group_by"}
     return {name: text for name, text in typed.items() if name not in stale}
 
 

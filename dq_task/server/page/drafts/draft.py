@@ -13,6 +13,8 @@ KEY = "key."
 """Goes before the names of a rule's own fields, which could be any."""
 UNUSUAL, FIXED = "unusual", "fixed"
 METHODS = FORMULAS | {UNUSUAL: Formula.UNUSUAL}
+THRESHOLDS = {"fail_when": "threshold", "alert_when": "alert_threshold"}
+"""The field for each of a suite's conditions. They share the method and the operator."""
 DEFAULTS = {
     "rule": "not_empty",
     "key.of": "row_count",

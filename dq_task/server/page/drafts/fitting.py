@@ -36,7 +36,8 @@ def _only_check(document: str) -> dict[str, Any] | None:
         return None
     match top.pop("checks", None):
         case [dict(check)] if not top.keys() & check.keys():
-            return {"on_failure": "block"} | top | check
+            keys = {"on_failure": "block"} | top | check
+            return keys | ({"group_by": [keys["group_by"]]} if isinstance(keys.get("group_by"), str) else {})
     return None
 
 
@@ -44,7 +45,7 @@ def _fields(keys: dict[str, Any]) -> dict[str, str]:
     target = keys["target"] if isinstance(keys.get("target"), dict) else {}
     fields = {KEY + key: value for key, value in keys.items()}
     fields |= {f"{KEY}target.{key}": value for key, value in target.items()}
-    fields |= {key: keys[key] for key in (*_TABLE_KEYS, "rule", "on_failure", "alerts") if key in keys}
+    fields |= {key: keys[key] for key in (*_TABLE_KEYS, "rule", "group_by", "on_failure", "alerts") if key in keys}
     fields |= {f"target_{key}": target[key] for key in _TABLE_KEYS if key in target}
     if "expected" in keys:
         fields["expected" if _text(keys["expected"]) in COMPARISONS else "expected_value"] = keys["expected"]
@@ -52,6 +53,8 @@ def _fields(keys: dict[str, Any]) -> dict[str, str]:
         fields["method"] = UNUSUAL
     elif condition := _CONDITION.fullmatch(str(keys.get("fail_when"))):
         fields |= condition.groupdict()
+    if milder := _CONDITION.fullmatch(str(keys.get("alert_when"))):
+        fields["alert_threshold"] = milder["threshold"]
     return {field: _text(value) for field, value in fields.items()}
 
 

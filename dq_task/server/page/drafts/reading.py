@@ -13,7 +13,7 @@ from dq_task.server.access.guard import vet
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.page.complaints import WHOLE_FORM
-from dq_task.server.page.drafts.draft import FIXED, KEY, Draft
+from dq_task.server.page.drafts.draft import FIXED, KEY, THRESHOLDS, Draft
 from dq_task.server.page.drafts.terms import FILL_IN, LABELS
 from dq_task.server.page.drafts.writing import written
 from dq_task.server.refusals import RefusalError
@@ -26,6 +26,7 @@ _IN_CHINESE = {
     "must be a whole number, not (.*)": r"应为整数，而不是 \1",
     "(.*) is not a number or a known expected value.*": r"应为数字，而不是 \1",
     "must be a condition, not a query": "应为条件，而不是查询语句",
+    "would never apply.*": "永远不会生效，因为会先达到失败阈值；请填写更早触发的值",
     "must compare the two values.*": "请选择比较两个值的校验方式，例如偏差",
 }
 
@@ -62,7 +63,7 @@ def _field_of(mistake: Mistake, draft: Draft) -> str:
         return "method" if not draft.needs_expected else "expected_value" if draft["expected"] == FIXED else key
     if own := [field.name for field in draft.fields if f"{key}.".startswith(f"{field.name}.")]:
         return KEY + own[0]
-    field = {"fail_when": "threshold", "target": "target_table", "": "rule"}.get(key) or key.replace(".", "_")
+    field = {**THRESHOLDS, "target": "target_table", "": "rule"}.get(key) or key.replace(".", "_")
     return field if field in LABELS else WHOLE_FORM
 
 

@@ -51,6 +51,8 @@ LABELS = {
     "method": Phrase("Check method", "校验方式"),
     "operator": Phrase("Operator", "校验操作符"),
     "threshold": Phrase("Threshold", "阈值"),
+    "alert_threshold": Phrase("Threshold for only alerting", "仅告警的阈值"),
+    "group_by": Phrase("Group by", "分组列"),
     "expected": Phrase("Expected value", "期望值类型"),
     "expected_value": Phrase("Fixed value", "固定值"),
     "on_failure": Phrase("Failure strategy", "失败策略"),

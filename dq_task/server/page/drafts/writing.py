@@ -10,7 +10,7 @@ from dq_task.inputs.documents import MalformedError
 from dq_task.inputs.yaml_values import parse_yaml
 from dq_task.profiling.quoting import Bare, yaml_value
 from dq_task.rules.fields import Numeral
-from dq_task.server.page.drafts.draft import DEFAULTS, FIXED, KEY, UNUSUAL, Draft
+from dq_task.server.page.drafts.draft import DEFAULTS, FIXED, KEY, THRESHOLDS, UNUSUAL, Draft
 from dq_task.server.page.drafts.terms import FILL_IN
 from dq_task.text import Phrase
 
@@ -34,7 +34,7 @@ def written(draft: Draft) -> Written:
     complaints: dict[str, Phrase] = {}
     check: dict[str, Any] = {"rule": draft["rule"]}
     target = _table(draft, "target_") if draft.has_target else {}
-    for field, kind in {KEY + field.name: field.kind for field in draft.fields}.items():
+    for field, kind in ({KEY + field.name: field.kind for field in draft.fields} | {"group_by": "columns"}).items():
         try:
             if draft[field]:
                 key = field.removeprefix(KEY)
@@ -67,13 +67,18 @@ def _judgement(draft: Draft, complaints: dict[str, Phrase]) -> dict[str, Any]:
     keys: dict[str, Any] = {}
     if draft.needs_expected and (expected := draft["expected_value" if draft["expected"] == FIXED else "expected"]):
         keys["expected"] = _value(expected, "number")
-    if threshold := draft["threshold"]:
-        percent = "%" * (draft.formula.is_percentage and not threshold.endswith("%"))
-        condition = f"{draft['method']} {draft['operator']} {threshold}{percent}"
-        keys["fail_when"] = Bare(condition) if _PLAIN_CONDITION.fullmatch(condition) else condition
-    elif any(draft[field] != DEFAULTS[field] for field in ("method", "operator")):
+    keys |= {key: _condition(draft, draft[field]) for key, field in THRESHOLDS.items() if draft[field]}
+    # With only `alert_when`, a check never blocks, whatever the strategy says.
+    is_begun = draft["alert_threshold"] or any(draft[field] != DEFAULTS[field] for field in ("method", "operator"))
+    if is_begun and not draft["threshold"]:
         complaints["threshold"] = FILL_IN
     return keys
+
+
+def _condition(draft: Draft, threshold: str) -> str | Bare:
+    percent = "%" * (draft.formula.is_percentage and not threshold.endswith("%"))
+    condition = f"{draft['method']} {draft['operator']} {threshold}{percent}"
+    return Bare(condition) if _PLAIN_CONDITION.fullmatch(condition) else condition
 
 
 def _value(text: str, kind: str) -> Any:

@@ -73,6 +73,10 @@ def test_from_login_to_an_inspected_result(dq, user, browser, locale, words):
     page.fill("[name=threshold]", "5")
     expect(page.locator(".read-back")).to_contain_text(read_back)
     expect(page.locator("#preview pre")).to_contain_text("fail_when: actual > 5")
+    page.fill("[name=group_by]", "dt")
+    page.fill("[name=alert_threshold]", "1")
+    expect(page.locator("#preview pre")).to_contain_text(re.compile(r"group_by: \[dt].*alert_when: actual > 1", re.S))
+    page.fill("[name=group_by]", "")
     page.locator("summary").click()
     page.fill("[name=time]", "2024-03-14T02:00")
     recorded = dq.admin.ask("GET", "/api/results")["items"]

@@ -43,6 +43,11 @@ def check_of(text, config):
         ({"rule": "matches", "key.column": "a", "key.pattern": " #'\\d: "}, {"pattern": " #'\\d: "}),
         ({"rule": "condition", "key.sql": "a > 0\n  -- b: c\nAND d"}, {"sql": "a > 0\n  -- b: c\nAND d"}),
         ({"rule": "schema", "key.columns": "id: integer, b: text"}, {"columns": {"id": "integer", "b": "text"}}),
+        ({"key.column": "a", "group_by": "city, shop"}, {"group_by": ["city", "shop"]}),
+        (
+            {"key.column": "a", "method": "share", "threshold": "5", "alert_threshold": "1"},
+            {"fail_when": "share > 5%", "alert_when": "share > 1%"},
+        ),
         ({"rule": "row_count", "method": "unusual", "threshold": "5"}, {"expected": "usual", "fail_when": "unusual"}),
         (
             {
@@ -71,7 +76,9 @@ def test_fields_become_a_check_and_come_back(fields, keys, config, rules):
     [
         "  - {rule: not_null, column: a}\n  - {rule: not_null, column: b}",
         "  - {rule: not_null, column: a}   # why",
-        "  - {rule: not_null, column: a, group_by: city}",
+        "  - {rule: not_null, column: a, group_by: city, min_group_size: 5}",
+        "  - {rule: not_null, column: a, fail_when: share > 5%, alert_when: actual > 0}",
+        "  - {rule: not_null, column: a, alert_when: actual > 0}",
         "  - {rule: not_null, column: a, name: mine}",
         "  - {rule: not_null, column: a, alerts: {block: night}}",
         "  - {rule: between, column: a, min: '1'}",
@@ -83,8 +90,13 @@ def test_what_the_form_would_change_does_not_fit(checks, rules):
     assert fitted(HEAD + checks, rules) is None
 
 
-def test_an_operator_without_a_threshold_is_not_dropped(rules):
-    assert written(Draft({"operator": "<"}, rules)).complaints.keys() == {"threshold"}
+def test_one_column_to_group_by_fits_without_brackets(rules):
+    assert fitted(HEAD + "  - {rule: not_null, column: a, group_by: city}", rules)["group_by"] == "city"
+
+
+@pytest.mark.parametrize("fields", [{"operator": "<"}, {"alert_threshold": "1"}])
+def test_a_condition_that_is_begun_needs_its_threshold(fields, rules):
+    assert written(Draft(fields, rules)).complaints.keys() == {"threshold"}
 
 
 def test_another_database_drops_the_table_and_the_column():
