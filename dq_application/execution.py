@@ -115,13 +115,12 @@ class Execution:
             if isinstance(error, TimedOutError):  # and would read it again for the next step
                 fetches = (earlier for earlier in step.inputs if isinstance(self._steps[earlier], Fetch))
                 self._outcomes |= dict.fromkeys(fetches, Fault(error, shared=True))
-            return Fault(
-                error,
-                step.shared
-                or any(
-                    self._steps[earlier].shared for earlier in step.inputs if isinstance(self._steps[earlier], Fetch)
-                ),
-            )
+            return Fault(error, self._does_shared_work(step))
+
+    def _does_shared_work(self, step: Step) -> bool:
+        """Fetched and kept rows may be worked out only as they are read."""
+        inputs = (self._steps[name] for name in step.inputs)
+        return step.shared or any(self._does_shared_work(rows) for rows in inputs if isinstance(rows, (Fetch, Keep)))
 
     def _in_engine(self, name: str, step: Step, relation: Relation) -> Values:
         dialect = self._engine.dialect

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from dq_application.algebra.expressions import columns_in
 from dq_application.algebra.relations import Group, Relation, Scan, descendants
+from dq_application.algebra.types import Kind
 from dq_application.planner.steps import Compute, Plan
 
 MOST_ROWS = 25_000
@@ -21,7 +23,11 @@ def holds_no_rows(plan: Plan) -> bool:
 
 
 def counts_groups(relation: Relation) -> bool:
-    return isinstance(relation, Group) and not relation.keys and isinstance(relation.source, Group)
+    """Except of decimals and times, among which a database has values that an engine refuses: NaN, 30 February."""
+    if not isinstance(relation, Group) or relation.keys or not isinstance(relation.source, Group):
+        return False
+    keys = columns_in(*(key for _, key in relation.source.keys))
+    return not any(key.type.is_time or key.type.kind is Kind.DECIMAL for key in keys)
 
 
 def _is_small(rows: Relation) -> bool:

@@ -34,8 +34,8 @@ def as_text(value: exp.Expr) -> exp.Expr:
 
 
 def as_number(value: exp.Expr) -> exp.Expr:
-    """Numbers stay exact. Text becomes a double, or NULL if it is no number."""
-    return exp.Add(this=value.copy(), expression=literal(0))
+    """Text becomes a double, or NULL if it is no number. Numbers stay exact, where `+ 0` would round a wide decimal."""
+    return call("positive", value)
 
 
 def as_exact_number(value: exp.Expr) -> exp.Expr:

@@ -74,11 +74,15 @@ def is_none_of(value: exp.Expr, choices: Sequence[str | Decimal]) -> exp.Expr:
 
 
 def is_outside_numbers(value: exp.Expr, low: Decimal | None, high: Decimal | None) -> exp.Expr:
-    """Also true of NaN, and of text that is no number. Never true of NULL."""
-    conditions = [] if low is None else [_is_beyond(value, "<", low)]
+    """Also true of NaN, of infinity, and of text that is no number. Never true of NULL."""
+    may_be_infinite = has_type(value, "string", "float", "double")
+    if low is None:
+        conditions = [all_of(may_be_infinite.copy(), compare(value, "<", exp.Neg(this=_LARGEST_DOUBLE.copy())))]
+    else:
+        conditions = [_is_beyond(value, "<", low)]
     if high is None:  # NaN is greater than any number, also in PostgreSQL's decimals
         conditions += [
-            all_of(has_type(value, "string", "float", "double"), compare(value, ">", _LARGEST_DOUBLE)),
+            all_of(may_be_infinite, compare(value, ">", _LARGEST_DOUBLE)),
             all_of(is_decimal(value), compare(cast(value, "DOUBLE"), ">", _LARGEST_DOUBLE)),
         ]
     else:

@@ -144,7 +144,7 @@ class Length(ColumnRule):
 
 
 class Between(ColumnRule):
-    """Flags values outside the bounds, NaN and unreadable text. It needs `min`, `max` or both. NULL is not flagged.
+    """Flags values outside `min`, `max` or both, and NaN, infinity and unreadable text. NULL is not flagged.
 
     A time kept as text or as a number starts with its year: `2024-03-14 09:30`, `2024/3/14`, `20240314`.
     """

@@ -99,7 +99,8 @@ class FitsType(ColumnRule):
             case "number":
                 return [(is_whole_number(value), exp.false())]
             case "boolean":
-                return [(has_type(value, "boolean"), exp.false())]
+                is_neither = _is_not_spelled(value, r"(?:-?0|1)(?:\.0+)?|0E-[0-9]+")
+                return [(has_type(value, "boolean"), exp.false()), (has_fraction, is_neither)]
         is_zero = compare(cast(value, "TIMESTAMP"), "<", cast(literal("0002-01-01"), "TIMESTAMP"))
         if self.type == "timestamp":
             return [(is_temporal(value), is_zero)]

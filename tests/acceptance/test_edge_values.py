@@ -1,0 +1,78 @@
+"""Differences that random cases found, and values that only one database can hold."""
+
+from decimal import Decimal
+
+import pytest
+
+from tests.support.project import bad_values, suite
+
+
+def analyzed(server, column, values):
+    """The planner takes a table for a small one by its statistics."""
+    server.create("t", f"v {column}", [(value,) for value in values])
+    server.execute("ANALYZE TABLE t" if server.kind == "mysql" else "ANALYZE t")
+
+
+@pytest.mark.parametrize("stem", ["", "x" * 253, "😀" * 253], ids=["short", "long", "wide"])
+def test_a_database_keeps_apart_keys_that_differ_only_at_the_end(embedded, server, stem):
+    ends = ["", " ", "  ", "a", "A", "a ", "aa", "aA", "😀😀", "😀😁", "\t", "\1"]
+    ends += ["\0", "\0\0", "a\0", " \0"] if server.kind == "mysql" else []
+    analyzed(server, "VARCHAR(255)", [None, None, *(stem + end for end in [*ends, "a"])])
+    once = {"rule": "unique_count", "column": "v", "fail_when": "actual = 0"}
+
+    checks = [
+        embedded.check(suite(check), on=server, error_rows=0) for check in (once, {"rule": "unique", "column": "v"})
+    ]
+
+    assert [check.actual for check in checks] == [len(ends) - 1, 1]
+    assert all(any("GROUP BY" in s.sql and s.place != "DuckDB" for s in check.statements) for check in checks)
+
+
+@pytest.mark.parametrize("cap", [None, 0])
+def test_repeats_among_values_that_are_not_of_their_type_are_an_error(embedded, server, cap):
+    column, value = ("DATE", "2024-00-00") if server.kind == "mysql" else ("NUMERIC(6,2)", "NaN")
+    analyzed(server, column, [value, value, None])
+
+    check = embedded.check(suite({"rule": "unique", "column": "v"}), on=server, error_rows=cap)
+
+    assert (check.outcome, "is not a valid" in check.message) == ("error", True)
+
+
+@pytest.mark.parametrize("cap", [None, 0])
+def test_a_zero_date_is_one_value_wherever_it_is_grouped(embedded, mariadb, cap):
+    analyzed(mariadb, "DATE", ["0000-00-00", "0001-01-01", "2024-03-14"])
+
+    assert embedded.check(suite({"rule": "unique", "column": "v"}), on=mariadb, error_rows=cap).actual == 1
+
+
+def test_a_decimal_nan_is_flagged_whatever_else_is_checked(embedded, postgres):
+    analyzed(postgres, "NUMERIC(6,2)", ["NaN", "1", None])
+    checks = [{"rule": "between", "column": "v", "max": 5}, {"rule": "not_null", "column": "v"}]
+
+    between, not_null = embedded.run(suite(*checks), on=postgres).checks
+
+    assert (bad_values(between, "v"), not_null.actual) == (["NaN"], 1)
+
+
+def test_a_decimal_of_38_digits_keeps_its_last_one(project, postgres):
+    analyzed(postgres, "NUMERIC(38,10)", [Decimal("1e-10"), Decimal("1.0000000001")])
+    checks = [{"rule": rule, "column": "v", "fail_when": "actual = 0"} for rule in ("min", "sum")]
+    checks.append({"rule": "one_of", "column": "v", "values": [0, 1]})
+
+    actuals = [check.actual for check in project.run(suite(*checks), on=postgres).checks]
+
+    assert actuals == [Decimal("1e-10"), Decimal("1.0000000002"), 2]
+
+
+@pytest.mark.parametrize("column", ["NUMERIC(12,2)", "NUMERIC(20,10)", "DOUBLE PRECISION"])
+def test_zero_and_one_are_booleans_in_any_type_of_number(embedded, postgres, column):
+    analyzed(postgres, column, [0, 1, 10, -1, 0.5, None])
+
+    assert embedded.check(suite({"rule": "fits_type", "column": "v", "type": "boolean"}), on=postgres).actual == 3
+
+
+@pytest.mark.parametrize("bound", ["min", "max"])
+def test_either_infinity_is_outside_any_range(embedded, postgres, bound):
+    analyzed(postgres, "DOUBLE PRECISION", ["Infinity", "-Infinity", "NaN", "0"])
+
+    assert embedded.check(suite({"rule": "between", "column": "v", bound: 0}), on=postgres).actual == 3
