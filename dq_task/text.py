@@ -32,6 +32,14 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
+def url_without_secrets(url: str) -> str:
+    """Less its login and its query, even if a password holds a bare / ? or #."""
+    scheme, mark, rest = url.partition("://")
+    login, _, place = rest.rpartition("@")
+    # After a ?, the @ may as well be inside the query.
+    return scheme + mark + ("…" if "?" in login else place.partition("?")[0])
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

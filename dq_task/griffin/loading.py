@@ -14,6 +14,7 @@ from dq_task.griffin.definition import Definition
 from dq_task.griffin.env import Env
 from dq_task.griffin.parts import Part, read_part
 from dq_task.inputs.documents import MAX_BYTES, MalformedError, json_value, parse_json
+from dq_task.text import url_without_secrets
 
 Given = str | Path | Mapping[str, Any]
 
@@ -42,7 +43,7 @@ def _load[T: Part](kind: type[T], given: Given, label: str, config: Config) -> T
     elif isinstance(given, str) and given.lstrip().startswith("{"):
         values = _parsed(given, label)
     else:
-        label = re.sub(r"(?<=://)[^/]*@|(?<=.)\?.*", "", str(given)) if "://" in str(given) else str(given)
+        label = url_without_secrets(str(given))
         values = _parsed(_text_at(str(given), label, config), label)
     if not isinstance(values, dict):
         raise InputError(f"{label}: must be a JSON object")

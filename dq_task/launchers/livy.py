@@ -13,6 +13,7 @@ from dq_application.errors import UnavailableError
 from dq_task.errors import InputError
 from dq_task.launchers.watching import LIVY_ENDINGS, LivyBatch, Watch
 from dq_task.spark_options import SparkOptions
+from dq_task.text import url_without_secrets
 
 if TYPE_CHECKING:
     from dq_task.config_file import LivyEntry
@@ -68,7 +69,7 @@ def batch_request(options: SparkOptions, name: str, app: str, arguments: Sequenc
 class Livy:
     def __init__(self, entry: LivyEntry) -> None:
         self._batches = entry.url.rstrip("/").removesuffix("/batches") + "/batches"
-        self._label = f"Livy at {urlsplit(entry.url).netloc.rpartition('@')[2]}"
+        self._label = f"Livy at {urlsplit(url_without_secrets(entry.url)).netloc}"
         self._session = requests.Session()
         self._session.headers["X-Requested-By"] = "dq"
         self._session.auth = _kerberos() if entry.kerberos else (entry.user, entry.password) if entry.user else None

@@ -159,7 +159,7 @@ def _open_text(store: Store, file: Entry, encoding: str) -> Iterator[TextIO]:
 
 def _head(store: Store, file: Entry, encoding: str, options: TableOptions) -> Head | None:
     with _open_text(store, file, encoding) as text:
-        lines = []
+        lines: list[str] = []
         # A small .gz file may unpack to one endless line.
         while len(lines) < _SAMPLE_LINES and (line := text.readline(LONGEST_ROW + 1)):
             lines.append(line)
