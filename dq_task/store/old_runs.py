@@ -16,14 +16,14 @@ from dq_task.store.tables import results, runs, upstream_history, upstream_resul
 _IDS_A_QUERY = 500
 
 
-def runs_before(connection: Connection, end: datetime) -> Sequence[Row[Any]]:
+def runs_before(connection: Connection, end: datetime) -> Sequence[Any]:
     """Oldest first, each with its number of results."""
     count = select(func.count()).where(results.c.run_id == runs.c.id).scalar_subquery()
     query = select(runs.c.id, runs.c.business_time, count.label("results")).where(runs.c.business_time < end)
     return connection.execute(query.order_by(runs.c.business_time)).all()
 
 
-def error_row_places(connection: Connection, end: datetime) -> Sequence[Row[Any]]:
+def error_row_places(connection: Connection, end: datetime) -> Sequence[Any]:
     """For each run before `end` that wrote error rows, those of one of its checks."""
     ours = results.c
     query = select(

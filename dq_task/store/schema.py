@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, MetaData, inspect, select
 
 from dq_task.store import tables
-from dq_task.store.connection import LOCK_SECONDS
+from dq_task.store.connection import QUERY_SECONDS
 from dq_task.store.errors import StoreError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -22,16 +22,14 @@ def ensure_schema(connection: Connection) -> None:
     connection.rollback()
     if _is_current(present, version):
         return
-    # Every other first run waits for the lock, so as little as possible is done under it.
-    wanted = all_metadata()
     with _exclusive(connection):
         present, version = _state(connection)
-        if _is_current(present, version):
+        if _is_current(present, version):  # another run was first
             return
         if version not in (None, tables.VERSION):
             migrate(connection)
         # This also brings back DolphinScheduler's two tables, which its upgrade to 3.3 drops.
-        for metadata in wanted:
+        for metadata in all_metadata():
             metadata.create_all(connection)
         if version is None:
             _add_missing_indexes(connection, present)
@@ -76,16 +74,26 @@ def _state(connection: Connection) -> tuple[set[str], str | None]:
 
 @contextmanager
 def _exclusive(connection: Connection) -> Iterator[None]:
-    """One transaction, which no other run's `ensure_schema` overlaps."""
+    """One transaction, in which no other run changes the tables."""
     kind = connection.dialect.name
     if kind == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     elif kind == "postgresql":
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})")
-    elif not connection.exec_driver_sql(f"SELECT GET_LOCK({_MYSQL_LOCK}, {LOCK_SECONDS})").scalar():
-        raise StoreError("another run is still creating its tables")
+    else:
+        _wait_on_mysql(connection)
     try:
         yield
         connection.commit()
     finally:
         connection.invalidate()  # each kind of lock ends with its session
+
+
+def _wait_on_mysql(connection: Connection) -> None:
+    """Until it has the lock, or needs it no more. A crowd that took it in turn would run out of time."""
+    for _ in range(QUERY_SECONDS):
+        has_lock = connection.exec_driver_sql(f"SELECT GET_LOCK({_MYSQL_LOCK}, 1)").scalar()
+        connection.rollback()  # or it would go on reading an old snapshot
+        if has_lock or _is_current(*_state(connection)):
+            return
+    raise StoreError("another run is still creating its tables")

@@ -69,7 +69,8 @@ def test_a_later_run_removes_a_killed_runs_scratch_folder_and_spares_a_live_one(
     with closing(EmbeddedEngine(Job("live", (), (), (), {"spark.dq.spill": str(spill)}))) as engine:
         spared = {engine.scratch, spill / "dq-notes"}
         (spill / "dq-notes").mkdir()
-        assert len(folders := list(spill.iterdir())) == 3
+        folders = list(spill.iterdir())
+        assert len(folders) == 3
         for folder in folders:
             os.utime(folder, (1, 1))
         assert pipeline.outcomes() == ([("failed", 2)], 1)

@@ -183,9 +183,9 @@ def _connectorx_url(source: Source) -> str:
         return ""
     options = {"socket": arguments["unix_socket"]} if "unix_socket" in arguments else {"prefer_socket": "false"}
     if sys.platform == "linux":
-        options["tcp_keepalive_time_ms"] = dead_links.IDLE_SECONDS * 1000
-        options["tcp_keepalive_probe_interval_secs"] = dead_links.SECONDS_BETWEEN_PROBES
-        options["tcp_keepalive_probe_count"] = dead_links.PROBES
+        options["tcp_keepalive_time_ms"] = str(dead_links.IDLE_SECONDS * 1000)
+        options["tcp_keepalive_probe_interval_secs"] = str(dead_links.SECONDS_BETWEEN_PROBES)
+        options["tcp_keepalive_probe_count"] = str(dead_links.PROBES)
     options["ssl-mode"] = "required" if source.is_encrypted else "disabled"
     if arguments.get("ssl_verify_cert"):
         options["ssl-mode"] = "verify_identity" if arguments["ssl_verify_identity"] else "verify_ca"
