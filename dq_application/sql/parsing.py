@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from functools import cache
 from typing import Any
 
@@ -15,6 +16,12 @@ from sqlglot.tokenizer_core import Token
 
 from dq_application.errors import InvalidJobError
 from dq_application.sql.unsafe import unsafe_part
+
+if (sys.modules[Parser.__module__].__file__ or "").endswith((".so", ".pyd")):
+    raise ImportError(
+        "dq cannot share a process with SQLGlot's compiled build. "
+        "Run the `dq` command, which can do without it, or `pip uninstall sqlglotc`"
+    )
 
 SPARK = "spark"
 MAX_SQL_LENGTH = 1_000_000
@@ -88,6 +95,8 @@ def _parse(sql: str, grammar: str, into: type[exp.Condition] | None = None) -> e
     try:
         (tree,) = parser.parse_into(into, tokens, sql) if into else parser.parse(tokens, sql)
     except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise InvalidJobError("the SQL is nested too deeply") from None
         at = error.errors[0] if error.errors else {}
         where = f" at line {at['line']}, near `{at['start_context'][-30:]}{at['highlight']}`" if at.get("line") else ""
         raise InvalidJobError(f"the SQL cannot be read{where}") from None

@@ -4,7 +4,6 @@ import gc
 from contextlib import suppress
 from importlib import import_module
 
-from dq_application.application import keep_between_jobs
 from dq_application.startup import tune_process
 
 _MODULES = (
@@ -27,8 +26,8 @@ _MODULES = (
     "sqlalchemy.dialects.sqlite",
 )
 
-tune_process()
-keep_between_jobs()
+tune_process()  # before SQLGlot loads
+import_module("dq_application.application").keep_between_jobs()
 for _name in _MODULES:
     with suppress(ImportError):  # the run that needs it will say so
         import_module(_name)
