@@ -1,7 +1,6 @@
 """A suite's `fail_when` or `alert_when`: a formula, an operator and a number."""
 
 import re
-from contextlib import suppress
 from decimal import Decimal
 
 from dq_application.errors import nearest
@@ -54,14 +53,22 @@ def parse_fail_when(text: str, as_share: bool = False) -> FailWhen:
     if number.lower() == "expected":
         raise ValueError(f"must end in a number, as in `actual - expected {operator} 0`")
     comparison = OPERATORS[choose(operator, OPERATORS, "an operator")]
-    with suppress(ValueError):
-        if not (percent or formula.is_percentage):
-            return FailWhen(formula, comparison, Decimal(int(read_seconds(number))), is_duration=True)
+    if not (percent or formula.is_percentage) and (seconds := _seconds(number)) is not None:
+        if seconds % 1:
+            raise ValueError(f"the threshold {number} must be a whole number of seconds")
+        return FailWhen(formula, comparison, Decimal(int(seconds)), is_duration=True)
     try:
         threshold = exact_number(number)
     except ValueError as error:
         raise ValueError(f"the threshold {error}") from None
     return FailWhen(formula, comparison, threshold)
+
+
+def _seconds(text: str) -> Decimal | None:
+    try:
+        return read_seconds(text)
+    except ValueError:
+        return None
 
 
 def percent_notes(fail_when: FailWhen, text: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Replaces `${name}` first, recursively and as plain text, and then `$[time]`."""
 
 import re
+from calendar import monthrange
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -43,7 +44,7 @@ class Placeholders:
         """For another business time. Parameters that are days move with it."""
 
         def moved(name: str, value: str) -> str:
-            day = _DATE_VALUE.fullmatch(value)
+            day = _day(value)
             if not day or not self._is_date(name):
                 return value
             other = shift(datetime(int(day[1]), int(day[3]), int(day[4])))
@@ -79,7 +80,7 @@ class Placeholders:
         # Digits may well be an id, so only a date or a month near the business time counts.
         months = (self.time, self.time.replace(day=1) - timedelta(days=1))
         is_month = any(value == f"{month:%Y}{mark}{month:%m}" for month in months for mark in ("", "-", "/"))
-        day = _DATE_VALUE.fullmatch(value)
+        day = _day(value)
         is_day = day is not None and abs((int(day[1]) - self.time.year) * 12 + int(day[3]) - self.time.month) <= 12
         return name in SYSTEM_DATES or is_month or is_day
 
@@ -118,3 +119,9 @@ class Placeholders:
         except ValueError as error:
             faults[match[0]] = f"{match[0]}: {error}"
             return match[0]
+
+
+def _day(value: str) -> re.Match[str] | None:
+    """None also for digits such as 20240231, which only look like one."""
+    day = _DATE_VALUE.fullmatch(value)
+    return day if day and int(day[4]) <= monthrange(int(day[1]), int(day[3]))[1] else None

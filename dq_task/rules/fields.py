@@ -20,7 +20,7 @@ from dq_task.rules.user_sql import as_value_error, expression_tree, fill_sql, qu
 MAX_DIGITS = 37
 """Spark's decimals hold 38, and a rule may add one."""
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(?:\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)([ T]\d\d:\d\d(:\d\d(\.\d{3}|\.\d{6})?)?)?", re.ASCII)
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
