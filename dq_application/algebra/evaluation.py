@@ -15,7 +15,7 @@ from dq_application.algebra.casts import EXACT, cast_value, to_decimal, wrapped_
 from dq_application.algebra.json_paths import get_json_object
 from dq_application.algebra.spellings import respelled
 from dq_application.algebra.types import TEXT, Kind, Type
-from dq_application.errors import QueryError
+from dq_application.errors import QueryError, UnsupportedError
 
 COMPARISONS = {
     "=": operator.eq,
@@ -107,9 +107,19 @@ def _regexp_replace(text: str, pattern: str, replacement: str) -> str:
 
 
 def _expanded(replacement: str, match: re.Match[str]) -> str:
-    return re.sub(
-        r"\\(.)|\$([0-9])", lambda piece: piece[1] or _group(match, int(piece[2])), replacement, flags=re.DOTALL
-    )
+    def filled(piece: re.Match[str]) -> str:
+        escaped, digits = piece.groups()
+        if digits:
+            # Java reads digits for as long as they name a group.
+            length = max([1, *(n for n in range(1, len(digits) + 1) if int(digits[:n]) <= match.re.groups)])
+            return _group(match, int(digits[:length])) + digits[length:]
+        if escaped:
+            return escaped
+        if piece[0] == "${":
+            raise UnsupportedError("a group's name in a replacement")
+        raise QueryError("in a replacement, $ comes before a group's number; write \\$ and \\\\ for the characters")
+
+    return re.sub(r"\\(.)|\$([0-9]{1,9})|\$\{?|\\", filled, replacement, flags=re.DOTALL)
 
 
 def _group(match: re.Match[str], number: int) -> str:

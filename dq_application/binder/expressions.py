@@ -30,6 +30,7 @@ from dq_application.algebra.expressions import (
     only_when,
     rewrite,
 )
+from dq_application.algebra.sizes import bounded_value
 from dq_application.algebra.types import BIGINT, BOOLEAN, DATE, INSTANT, INT, NESTED, NULL, TEXT, TIMESTAMP
 from dq_application.binder import literals, nested, times
 from dq_application.binder.aggregates import AGGREGATES, WINDOW_FUNCTIONS
@@ -90,7 +91,7 @@ class ExpressionBinder:
             value = method(node)
         else:
             raise UnsupportedError(described(node))
-        return negated(value) if node.args.get("negate") else value
+        return bounded_value(negated(value) if node.args.get("negate") else value)
 
     def condition(self, node: exp.Expr) -> Expression:
         return condition(self.bind(node))
@@ -318,6 +319,11 @@ class ExpressionBinder:
             first, second = (
                 never_skipped(value, self.context.number(value)) if value.type.spelling else value
                 for value in (first, second)
+            )
+        if first.type.is_exact and second.type.is_exact and first.type.is_integer != second.type.is_integer:
+            first, second = (
+                value if literals.counts_only_its_digits(node) else self.context.cast(value, value.type.as_decimal)
+                for node, value in ((left, first), (right, second))
             )
         return arithmetic(self.context, op, first, second)
 

@@ -40,6 +40,16 @@ def number(text: str) -> Literal:
     return Literal(value, types.decimal(precision, scale))
 
 
+def counts_only_its_digits(node: exp.Expr) -> bool:
+    """Beside a decimal, Spark takes `60` or `60L` for two digits, but `6 * 10` or `60Y` for all that its type holds."""
+    node = node.unnest()
+    node = node.this if isinstance(node, exp.Neg) else node
+    if isinstance(node, exp.Cast) and isinstance(digits := node.this, exp.Literal):
+        has_suffix = digits.meta.get("end", 0) - digits.meta.get("start", 0) >= len(digits.name)
+        return has_suffix and not digits.is_string and not node.to.is_type("tinyint")
+    return isinstance(node, exp.Literal)
+
+
 def named_type(node: exp.DataType) -> types.Type:
     name = node.this.name
     if name == "DECIMAL":

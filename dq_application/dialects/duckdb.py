@@ -43,6 +43,7 @@ _PLAIN_SPELLINGS = {
 }
 # DuckDB works in 38 digits. With more than this many after the point, too few are left before it.
 _MOST_WORKING_SCALE = 22
+_MOVING_IN_TIME = ("date_add", "date_sub", "add_months", "add_calendar", "add_seconds", "timestamp_seconds")
 _NOT_NEGATIVE = "CASE WHEN {1} < 0 THEN 0 ELSE {1} END"
 _SAME_NAME = ("exp", "power", "isnan", "greatest", "least", "md5", "replace", "concat_ws", "contains", "last_day")
 _GIVING_INTEGERS = (
@@ -92,7 +93,6 @@ class DuckDbDialect(EngineDialect):
             for op in ("lpad", "rpad")
         },
         **{op: f"CAST({op.upper()}({{all}}) AS INT)" for op in _GIVING_INTEGERS},
-        "div": "({0} // NULLIF({1}, 0))",
         "sign": "CASE WHEN ISNAN({0}) THEN {0} ELSE CAST(SIGN({0}) AS DOUBLE) END",
         "sqrt": "CASE WHEN {0} < 0 THEN CAST('NaN' AS DOUBLE) ELSE SQRT({0}) END",
         "ln": "CASE WHEN {0} > 0 THEN LN({0}) END",
@@ -182,9 +182,12 @@ class DuckDbDialect(EngineDialect):
 
         value = self.expression(node.args[0], scope)
         try:
-            return f"REGEXP_MATCHES({value}, {self.text(translate(constant(node.args[1]), RE2))})"
+            pattern = translate(constant(node.args[1]), RE2)
         except UnsupportedError:
             return self._write_regexp_extract(node, scope)
+        # DuckDB makes a LIKE of what captures nothing, and takes an empty ending, as in `a()`, for a $.
+        pattern = f"({pattern})" if "(?:" in pattern else pattern
+        return f"REGEXP_MATCHES({value}, {self.text(pattern)})"
 
     def _write_lower(self, node: Call, scope: Scope) -> str:
         # DuckDB maps one character to one; Java also knows that ß is SS.
@@ -229,6 +232,12 @@ class DuckDbDialect(EngineDialect):
         half = 1 << (INTEGER_BITS[target.kind] - 1)
         return f"CAST((({wide} + {half}) & {2 * half - 1}) - {half} AS {self.type_name(target)})"
 
+    def _write_div(self, node: Call, scope: Scope) -> str:
+        left, right = self.arguments(node, scope)
+        if isinstance(node.args[1], Literal) and node.args[1].value != -1:
+            return f"({left} // NULLIF({right}, 0))"
+        return self._wrapped(f"(CAST({left} AS HUGEINT) // NULLIF({right}, 0))", BIGINT)
+
     def _write_arithmetic(self, node: Call, scope: Scope) -> str:
         left, right = self.arguments(node, scope)
         divisor = f"NULLIF({right}, 0)" if node.op in "/%" else right
@@ -258,8 +267,9 @@ class DuckDbDialect(EngineDialect):
             return self._from_text(node, scope)
         if target == INSTANT:
             return self._instant(f"CAST({value} AS TIMESTAMP)")
-        if source == INSTANT:
-            return f"CAST(CAST({value} AS TIMESTAMP) AS {name})"
+        value = f"CAST({value} AS TIMESTAMP)" if source == INSTANT else value
+        if source.is_time and target == TEXT and _may_pass_year_9999(argument):
+            return rf"REGEXP_REPLACE(CAST({value} AS VARCHAR), '^([0-9]{{5}})', '+\1')"
         if source == DOUBLE and target == TEXT:
             is_plain = f"{value} = 0 OR (ABS({value}) >= 1e-3 AND ABS({value}) < 1e7)"  # Java gives others an exponent
             return f"CASE WHEN {is_plain} THEN CAST({value} AS VARCHAR) ELSE {self._in_python(node, scope)} END"
@@ -267,6 +277,8 @@ class DuckDbDialect(EngineDialect):
             return self._in_python(node, scope)
         if source.kind is Kind.DECIMAL and target == TEXT and source.scale > 6:
             return f"CASE WHEN ABS({value}) < 1 THEN {self._in_python(node, scope)} ELSE CAST({value} AS VARCHAR) END"
+        if source == DOUBLE and target.kind is Kind.FLOAT:
+            return f"COALESCE(TRY_CAST({value} AS FLOAT), CAST({value} * CAST('Infinity' AS DOUBLE) AS FLOAT))"
         if target.is_integer and source.is_float:
             whole = self._saturated(f"TRUNC({value})", BIGINT if target == BIGINT else INT)
             return whole if target in (INT, BIGINT) else self._wrapped(f"CAST({whole} AS BIGINT)", target)
@@ -312,7 +324,12 @@ class DuckDbDialect(EngineDialect):
         return f"CAST({moment} + TO_MONTHS({months}) + TO_DAYS({days}) AS {self.type_name(node.type)})"
 
     def _write_date_format(self, node: Call, scope: Scope) -> str:
-        return f"STRFTIME({self.expression(node.args[0], scope)}, {self.text(_pattern(node.args[1]).strftime)})"
+        value, codes = self.expression(node.args[0], scope), _pattern(node.args[1]).strftime
+        signed = re.sub("%.", lambda code: "+%Y" if code[0] == "%Y" else code[0], codes)
+        usual, late = (f"STRFTIME({value}, {self.text(each)})" for each in (codes, signed))
+        if signed == codes or not _may_pass_year_9999(node.args[0]):
+            return usual
+        return f"CASE WHEN YEAR({value}) > 9999 THEN {late} ELSE {usual} END"
 
     def _write_parse_time(self, node: Call, scope: Scope) -> str:
         value, pattern = self.expression(node.args[0], scope), _pattern(node.args[1])
@@ -347,6 +364,11 @@ def _decoded_before_windows(query: Select) -> Select:
 def _has_map(type_: Type) -> bool:
     layout = type_.layout
     return layout is not None and (layout.shape == "map" or any(_has_map(each.type) for each in layout.members))
+
+
+def _may_pass_year_9999(moment: Expression) -> bool:
+    """Java writes such a year with a plus sign, so that it sorts first. Milliseconds taken for seconds lead there."""
+    return any(isinstance(node, Call) and node.op in _MOVING_IN_TIME for node in walk(moment))
 
 
 def _is_decoding(node: Expression) -> bool:

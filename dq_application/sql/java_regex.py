@@ -151,6 +151,8 @@ class _Parser:
         else:
             opening = ""
             name = self._take(r"\?<([a-zA-Z][a-zA-Z0-9]*)>")
+            if name and name[1] in self.group_names:
+                raise self._invalid(f"two groups are named {name[1]}")
             self.group_names.append(name[1] if name else "")
         branches = self._branches(depth + 1)
         if not self._take(r"\)"):

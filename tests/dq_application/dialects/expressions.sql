@@ -293,3 +293,17 @@ concat(1.50, 1e3, true)
 'a' 'b'
 from_unixtime(b / 1000000000)
 months_between(d, ts) -- declined
+-- Only an integer that is written out counts for no more than its digits
+m / (6 * 10)
+m / 60L
+m / 3Y
+m / CAST(60 AS BIGINT)
+m / -(3)
+-- Overflows
+b DIV -1
+float(f)
+from_unixtime(b % 2000000000000)
+string(date_add(w, 1))
+-- Replacements
+regexp_replace(s, '(a)', '$10')
+regexp_replace(s, '(a)()()()()()()()()(b)', '$10$01')
