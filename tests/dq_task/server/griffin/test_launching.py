@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -20,6 +21,7 @@ from tests.support.livy import start_livy
 from tests.support.programs import find_jdbc_drivers, find_spark, skip_if_missing
 from tests.support.project import DQ
 from tests.support.queued_runs import ended, state_of
+from tests.support.slow_queries import eventually
 
 MISSED = {"id": 3, "phone": "***", "__tmst": TMST}
 
@@ -151,7 +153,9 @@ def triggered(launcher, database="main"):
     source, target = hive("orders", database=database) | {"name": "source"}, hive("copies", database=database)
     measure = ann.save(griffin_service.accuracy(source, target))
     job = ann.add_job(measure["id"])
-    instance = ann.ending(ann.trigger(job["id"]))
+    id = ann.trigger(job["id"])
+    eventually(lambda: ann.instances(job["id"])[0]["state"] in ("SUCCESS", "DEAD") or time.sleep(0.5), 600)  # for Spark
+    instance = ann.ending(id)
     assert instance["state"] == "SUCCESS", instance
     assert [(each["value"]["total"], each["value"]["miss"]) for each in ann.values(job["job.name"])] == [(3, 1)]
     missed = ann.ask("GET", "/jobs/download", jobName=job["job.name"], ts=instance["tmst"])
