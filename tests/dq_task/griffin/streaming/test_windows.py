@@ -51,6 +51,7 @@ class FakeClock:
         self._on_second(second)
 
 
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("spark", marks=pytest.mark.services)], indirect=True)
 def test_a_late_match_revises_the_result_even_after_a_restart(each_streams, kafka):
     steps = FROM_JSON | {"out.dataframe.name": "s1"}, {"dsl.type": "spark-sql", "rule": "select id from s1"}
     streams, (src, tgt, measure) = each_streams, two_sides(kafka, pre_proc=steps)
