@@ -47,7 +47,9 @@ def positive_remainder(context: Context, left: Expression, right: Expression) ->
 
 def negate(context: Context, value: Expression) -> Expression:
     value = context.number(value)
-    if isinstance(value, Literal) and value.value is not None:
+    if value == Literal(None, value.type):
+        return value
+    if isinstance(value, Literal):
         return Literal(value.value.copy_negate() if value.type.kind is Kind.DECIMAL else -value.value, value.type)
     return call("negative", [value], value.type)
 

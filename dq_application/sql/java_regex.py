@@ -176,6 +176,8 @@ class _Parser:
         while not self._take(r"\]"):
             if self._take(r"&&(?=[^\]&])"):
                 required, members = required & members, self._class_member(depth)
+            elif required is not ANY and self._take(r"&"):
+                raise UnsupportedError("a lone & after && in a regular expression")
             else:
                 members |= self._class_member(depth)
         return ~(required & members) if negated else required & members

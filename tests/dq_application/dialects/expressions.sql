@@ -307,3 +307,4 @@ string(date_add(w, 1))
 -- Replacements
 regexp_replace(s, '(a)', '$10')
 regexp_replace(s, '(a)()()()()()()()()(b)', '$10$01')
+- CAST(NULL AS DECIMAL(10, 2))
