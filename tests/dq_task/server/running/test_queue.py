@@ -92,7 +92,7 @@ def test_a_runs_end_is_stored_however_long_the_store_was_away(site, runs, monkey
     monkeypatch.setattr(site, "transact", transact)
     monkeypatch.setattr(runs._crew, "_is_open", True)
     monkeypatch.setattr(runs._crew, "_perform", lambda *_: Answer(1, 409))
-    runs._crew._see_through(job, None)
+    runs._crew._see_through(job, crew._Hand())
 
     assert (runs.read(ANN, id).state, runs.read(ANN, id).exit_status) == ("finished", 1)
     with pytest.raises(StoreError, match="no such table"):  # a fault of the step's own must not hold the worker
