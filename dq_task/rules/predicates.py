@@ -34,6 +34,7 @@ from dq_task.rules.trees import (
 )
 
 _DIGITS_OF_A_DOUBLE = 15
+_DIGITS_OF_AN_ID = 20
 _LARGEST_DOUBLE = exp.Literal.number(repr(sys.float_info.max))
 
 
@@ -66,10 +67,13 @@ def is_none_of(value: exp.Expr, choices: Sequence[str | Decimal]) -> exp.Expr:
     """Numbers are compared as numbers, and text exactly. Never true of NULL."""
     texts = [literal(str(choice)) for choice in choices if not _compares_as_number(choice)]
     numbers = [literal(choice) for choice in choices if _compares_as_number(choice)]
+    ids = [literal(choice) for choice in choices if _is_long_id(choice)]
     conditions = [negate(is_in(as_text(value), *texts))] if texts else []
     if numbers:
-        is_listed = _in_own_precision(value, numbers, lambda *listed: is_in(as_number(value), *listed))
-        conditions.append(any_of(negate(is_listed), _is_no_number(value)))
+        conditions.append(any_of(negate(_is_among(value, numbers)), _is_no_number(value)))
+    if ids:  # such a column does not spell them as the list does
+        has_fraction = any_of(is_decimal(value), has_type(value, "float", "double"))
+        conditions.append(case((has_fraction, negate(_is_among(value, ids))), otherwise=exp.true()))
     return all_of(*conditions)
 
 
@@ -158,6 +162,14 @@ def _in_own_precision(value: exp.Expr, numbers: Sequence[exp.Expr], test: Callab
     """The 0.1 in a FLOAT column is not the double 0.1."""
     as_floats = (cast(number, "FLOAT") for number in numbers)
     return case((has_type(value, "float"), test(*as_floats)), otherwise=test(*numbers))
+
+
+def _is_among(value: exp.Expr, numbers: Sequence[exp.Expr]) -> exp.Expr:
+    return _in_own_precision(value, numbers, lambda *listed: is_in(as_number(value), *listed))
+
+
+def _is_long_id(choice: str | Decimal) -> bool:
+    return isinstance(choice, Decimal) and not _compares_as_number(choice) and len(str(choice)) <= _DIGITS_OF_AN_ID
 
 
 def _is_no_number(value: exp.Expr) -> exp.Expr:

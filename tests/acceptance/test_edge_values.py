@@ -33,7 +33,7 @@ def test_repeats_among_values_that_are_not_of_their_type_are_an_error(embedded, 
     column, value = ("DATE", "2024-00-00") if server.kind == "mysql" else ("NUMERIC(6,2)", "NaN")
     analyzed(server, column, [value, value, None])
 
-    check = embedded.check(suite({"rule": "unique", "column": "v"}), on=server, error_rows=cap)
+    (check,) = embedded.run(suite({"rule": "unique", "column": "v"}), on=server, error_rows=cap).checks
 
     assert (check.outcome, "is not a valid" in check.message) == ("error", True)
 
@@ -76,3 +76,11 @@ def test_either_infinity_is_outside_any_range(embedded, postgres, bound):
     analyzed(postgres, "DOUBLE PRECISION", ["Infinity", "-Infinity", "NaN", "0"])
 
     assert embedded.check(suite({"rule": "between", "column": "v", bound: 0}), on=postgres).actual == 3
+
+
+def test_a_long_id_in_a_list_equals_that_number_in_a_column_with_a_fraction(embedded, postgres):
+    analyzed(postgres, "NUMERIC", [2**53, 2**53 + 1, None])
+
+    check = embedded.check(suite({"rule": "none_of", "column": "v", "values": [2**53 + 1]}), on=postgres)
+
+    assert list(map(Decimal, bad_values(check, "v"))) == [2**53 + 1]

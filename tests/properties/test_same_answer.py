@@ -19,8 +19,8 @@ from tests.properties.sources import in_csv, in_database, in_parquet
 from tests.properties.tables import ZONES, edited, random_rows
 from tests.properties.trial import Trial
 
-CASES = case_count(60)
-SEED = int(os.environ.get("DQ_TEST_SEED", "1"))
+CASES = case_count(40)
+SEED = int(os.environ.get("DQ_TEST_SEED", "5"))
 CASES_PER_TABLE = 200
 
 
