@@ -256,6 +256,8 @@ class ExpressionBinder:
             from dq_application.binder.own_functions import own_call
 
             return own_call(self.context, own, [self.bind(arg) for arg in node.expressions])
+        if name == "mod" and len(node.expressions) == 2:
+            return self._arithmetic("%", *node.expressions)
         if name == "size" and len(node.expressions) == 1 and _is_split(node.expressions[0]):
             return split_size(self.context, *map(self.bind, node.expressions[0].expressions))
         if name not in AGGREGATES:

@@ -121,7 +121,7 @@ class DuckDbDialect(EngineDialect):
         "THEN CAST(COALESCE(LIST_POSITION({0}, {1}), 0) AS BIGINT) END",
         "array_contains": "CASE WHEN LIST_CONTAINS({0}, {1}) THEN TRUE "
         "WHEN {1} IS NOT NULL AND LIST_COUNT({0}) = LEN({0}) THEN FALSE END",
-        "timestamp_seconds": "TO_TIMESTAMP({0})",
+        "timestamp_seconds": "MAKE_TIMESTAMPTZ({0} * 1000000)",  # TO_TIMESTAMP rounds to a double
     }
 
     def query(self, relation: Relation) -> str:
