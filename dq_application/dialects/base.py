@@ -60,6 +60,7 @@ class Dialect:
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
         self._scopes: dict[tuple[Scan, str], Scope] = {}
+        self._last_derived: tuple[object, Scope] = None, {}
 
     def identifier(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
@@ -194,13 +195,21 @@ class Dialect:
             kind = self.joins.get(source.kind, source.kind.upper())
             return f"{left} {kind} JOIN {right} ON {self.expression(all_of(source.on), scope)}", scope
         table = self.identifier(source.name) if isinstance(source, Staged) else f"({self.query(source)})"
-        return f"{table} {alias}", {
-            Column(column.name, column.type, side): (
-                f"{alias}.{self.identifier(column.name)}",
-                Field(column.name, column.type),
-            )
-            for column in source.outputs
-        }
+        return f"{table} {alias}", self._derived_scope(source.outputs, alias, side)
+
+    def _derived_scope(self, outputs: tuple[Column, ...], alias: str, side: str) -> Scope:
+        """The last is remembered: each check reads the same kept rows, which have a column for each check."""
+        key, scope = self._last_derived
+        if key != (outputs, alias, side):
+            scope = {
+                Column(column.name, column.type, side): (
+                    f"{alias}.{self.identifier(column.name)}",
+                    Field(column.name, column.type),
+                )
+                for column in outputs
+            }
+            self._last_derived = (outputs, alias, side), scope
+        return scope
 
     def _group_by(self, keys: Sequence[str]) -> str:
         if self.groups_by_position:

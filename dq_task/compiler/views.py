@@ -1,7 +1,7 @@
 """The job's readers and transformers. Equal ones are made once, and different ones never share a name."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, count
 
@@ -39,6 +39,7 @@ class Views:
         """Most checks of a table want this same view."""
         self._names: dict[Reader | Transformer | str, str] = {}
         self._taken: set[str] = set()
+        self._unused: dict[str, Iterator[str]] = {}
 
     def read(self, stem: str, reader: Reader, hidden: Collection[str] = ()) -> str:
         """The view of `reader`, whose `output_table` is blank. Its name is none of the `hidden` ones."""
@@ -75,7 +76,7 @@ class Views:
         stem = "_".join(re.findall("[a-z0-9]+", stem.lower()))[:60]
         if not re.match("[a-z][a-z0-9]*_", stem):
             stem = f"source_{stem or 'table'}"
-        candidates = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        candidates = self._unused.setdefault(stem, chain([stem], (f"{stem}_{number}" for number in count(2))))
         name = next(name for name in candidates if name not in self._taken and name not in hidden)
         self._taken.add(name)
         return name
