@@ -77,7 +77,7 @@ CALLS = {
         day({moment}) ; dayofmonth({moment}) ; dayofyear({moment}) ; weekofyear({moment}) ; dayofweek({moment})
         weekday({moment}) ; hour({moment}) ; minute({moment}) ; second({moment}) ; extract(YEAR FROM {date})""",
     "long": """bigint({numeric}) ; try_cast({numeric} AS BIGINT) ; ({long} {operator} {whole}) ; ({whole} DIV {whole})
-        (- {long}) ; abs({long}) ; pmod({long}, {whole}) ; floor({double}) ; ceil({double}) ; ceiling({text})
+        (- {long}) ; positive(abs({long})) ; pmod({long}, {whole}) ; floor({double}) ; ceil({double}) ; ceiling({text})
         floor({whole}) ; array_position({array}, {text}) ; unix_timestamp({moment}) ; unix_seconds({time})
         to_unix_timestamp(w, {pattern})""",
     "decimal": """CAST({numeric} AS DECIMAL(10, 2)) ; CAST({numeric} AS DECIMAL(5, 0)) ; abs({decimal}) ; (- {decimal})

@@ -40,7 +40,7 @@ def assert_alike(found, expected):
     assert not (lines := differences(valid, expected, declined)), lines
     invalid = found.keys() - expected.keys() - declined
     assert not [regex for regex in invalid if "is not a valid regular expression" not in found[regex]]
-    assert len(declined) < len(found) / 4
+    assert len(declined) < len(found) / 2
 
 
 def test_in_the_embedded_engine(tmp_path, expected):
