@@ -71,9 +71,10 @@ def is_none_of(value: exp.Expr, choices: Sequence[str | Decimal]) -> exp.Expr:
     conditions = [negate(is_in(as_text(value), *texts))] if texts else []
     if numbers:
         conditions.append(any_of(negate(_is_among(value, numbers)), _is_no_number(value)))
-    if ids:  # such a column does not spell them as the list does
+    if ids:  # a value may spell them otherwise, with a fraction of zeros
         has_fraction = any_of(is_decimal(value), has_type(value, "float", "double"))
-        conditions.append(case((has_fraction, negate(_is_among(value, ids))), otherwise=exp.true()))
+        in_text = call("coalesce", is_in(as_exact_number(value), *(each.copy() for each in ids)), exp.false())
+        conditions.append(negate(case((has_fraction, _is_among(value, ids)), otherwise=in_text)))
     return all_of(*conditions)
 
 
