@@ -26,9 +26,15 @@ def test_floats_times_and_nested_values(each_griffin):
     tables = {"source": each_griffin.table(source), "target": each_griffin.table(target)}
 
     assert each_griffin.value(definition(tables, rules=rules)) == {
-        "total": 3, "miss": 1, "matched": 2, "matchedFraction": 2 / 3,
-        "timed": 2, "avg": 2000,
-        "price": 0.1, "tags": ["a", "b"], "raw": "YQ==",
+        "total": 3,
+        "miss": 1,
+        "matched": 2,
+        "matchedFraction": 2 / 3,
+        "timed": 2,
+        "avg": 2000,
+        "price": 0.1,
+        "tags": ["a", "b"],
+        "raw": "YQ==",
     }
 
 
