@@ -53,7 +53,13 @@ def _time(text: str, type_: Type) -> date:
     year, month, day, hour, minute, second, fraction = [*parts, *["0"] * 7][:7]
     try:
         moment = datetime(
-            int(year), int(month), int(day), int(hour), int(minute), int(second), int(f"{fraction:0<6.6}")
+            -1 if "BC" in text else int(year),
+            int(month),
+            int(day),
+            int(hour),
+            int(minute),
+            int(second),
+            int(f"{fraction:0<6.6}"),
         )
     except ValueError:
         raise QueryError(f"a result is not a valid {type_}") from None

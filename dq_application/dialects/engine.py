@@ -63,7 +63,8 @@ class EngineDialect(Dialect):
             return f"{self.from_hex}({wire})"
         if node.type.wire != TEXT:
             return f"CAST({wire} AS {self.type_name(node.type)})"
-        text = f"REPLACE({wire}, '{ZERO_DATE}', '0001-01-01')" if node.type.is_time else wire
+        # A cast would overlook PostgreSQL's BC.
+        text = f"REPLACE(REPLACE({wire}, '{ZERO_DATE}', '0001-01-01'), ' BC', '?')" if node.type.is_time else wire
         complaint = f"the column {column} holds a value that is not a valid {node.type}"
         return self._or_error(f"TRY_CAST({text} AS {self.type_name(node.type)})", wire, complaint)
 

@@ -43,6 +43,24 @@ def followed(tree: exp.Expr, sensitive: Collection[str]) -> set[str]:
     return known
 
 
+def refuse_blind_unions(tree: exp.Expr, sensitive: Collection[str]) -> None:
+    """Under a first branch's star, a later branch's column takes a name that cannot be told from the SQL."""
+    for union in tree.find_all(exp.SetOperation) if sensitive else ():
+        first, *others = _branches(union)
+        later = [item for items in others for item in items]
+        has_one_table = len({table.name.lower() for table in union.find_all(exp.Table)}) == 1
+        if not any(item.is_star for item in first) or (has_one_table and _are_only_stars(union)):
+            continue
+        is_whole_query = union.root() is union or isinstance(union.parent, exp.SetOperation)
+        if any(item.is_star or (not is_whole_query and shows(item, sensitive)) for item in later):
+            raise ValueError("name the columns in the first SELECT of the UNION, so that sensitive ones can be masked")
+
+
+def _are_only_stars(union: exp.Expr) -> bool:
+    queries = union.find_all(exp.Select)
+    return all(len(query.expressions) == 1 and query.is_star and not query.args.get("laterals") for query in queries)
+
+
 def shows(value: exp.Expr, sensitive: Collection[str]) -> bool:
     """A star may stand for any column, but not in `count(*)`."""
     holders = (star.parent for star in value.find_all(exp.Star))

@@ -9,7 +9,7 @@ from dq_application.sql.parsing import bare, parse_expression, parse_query
 from dq_task.errors import Place
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.parts import wrong
-from dq_task.griffin.sensitivity import followed, unnamed_positions
+from dq_task.griffin.sensitivity import followed, refuse_blind_unions, unnamed_positions
 from dq_task.griffin.udfs import without_udfs
 from dq_task.rules.user_sql import as_value_error
 
@@ -34,7 +34,8 @@ def users_expression(draft: Draft, sql: str, place: Place) -> str:
 def _checked(draft: Draft, sql: str, place: Place, parse: Callable[[str], exp.Expr]) -> str:
     try:
         with as_value_error():
-            draft.sensitive = followed(parse(sql), draft.sensitive)
+            draft.sensitive = followed(tree := parse(sql), draft.sensitive)
+            refuse_blind_unions(tree, draft.sensitive)
             return without_udfs(bare(sql), draft.config.entries.griffin.functions)
     except ValueError as error:
         raise wrong(place, str(error)) from None

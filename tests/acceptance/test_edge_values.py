@@ -84,3 +84,12 @@ def test_a_long_id_in_a_list_equals_that_number_in_a_column_with_a_fraction(embe
     check = embedded.check(suite({"rule": "none_of", "column": "v", "values": [2**53 + 1]}), on=postgres)
 
     assert list(map(Decimal, bad_values(check, "v"))) == [2**53 + 1]
+
+
+@pytest.mark.parametrize(("column", "clock"), [("DATE", ""), ("TIMESTAMP", " 10:00"), ("TIMESTAMPTZ", " 10:00+00")])
+def test_a_time_before_christ_is_not_taken_for_one_after(project, postgres, column, clock):
+    analyzed(postgres, column, [f"0044-03-15{clock} BC", f"0044-03-15{clock}"])
+
+    (check,) = project.run(suite({"rule": "unique", "column": "v"}), on=postgres).checks
+
+    assert (check.outcome, "is not a valid" in check.message) == ("error", True)

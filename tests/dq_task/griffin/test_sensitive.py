@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from dq_task.errors import InputError
 from tests.support.griffin import definition, rule
 
 PHONE, SALARY = "13800000001", 777_001
@@ -88,3 +89,20 @@ def test_a_file_in_a_datasources_folder(griffin, people, form):
     (file := griffin.folder / "people.csv").write_text(f"phone\n{PHONE}\n")
     text = {"type": "file", "config": {"format": "csv", "paths": [str(file)], "options": {"header": True}}}
     assert '{"phone":"***"' in printed(griffin, text if form == "csv" else griffin.table({"phone": [PHONE]}))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select * from (select 'x' as other) a union all select * from (select phone from source) b",
+        "select other from (select * from (select 'x' as other) a union all select phone from source) b",
+    ],
+)
+def test_a_union_that_would_hide_a_sensitive_columns_name_is_refused(griffin, people, query):
+    with pytest.raises(InputError, match="name the columns in the first SELECT"):
+        printed(griffin, people, query)
+
+
+def test_a_union_of_one_table_with_itself_is_masked(griffin, people):
+    output = printed(griffin, people, "select * from source union all select * from source where id = 1")
+    assert (PHONE in output, "***" in output) == (False, True)
