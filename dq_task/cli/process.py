@@ -16,13 +16,16 @@ from dq_task.cli.streams import complain, for_log, prepare_streams
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError, UnreadableError
 from dq_task.store.errors import StoreError
+from dq_task.text import printable
 
 _WRONG_INPUT, _COULD_NOT_RUN = 2, 3
 
 
 class _LogFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return for_log(super().format(record))
+        """A scheduler must find our own Spark application's id, to end it along with the task."""
+        line = super().format(record)
+        return printable(line) if getattr(record, "is_for_scheduler", False) else for_log(line)
 
 
 def main() -> NoReturn:

@@ -49,7 +49,7 @@ class Watch:
     def identify(self, application_id: str | None) -> None:
         if application_id and not self.application_id:
             self.application_id = application_id
-            _log.info("Spark application %s", application_id)
+            _log.info("Spark application %s", application_id, extra={"is_for_scheduler": True})
 
     def see(self, batch: LivyBatch) -> None:
         """Only a change is passed on."""

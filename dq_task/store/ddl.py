@@ -27,7 +27,7 @@ def ddl(kind: str) -> str:
 
 
 def _statements() -> Iterator[ClauseElement]:
-    for table in (table for metadata in all_metadata() for table in metadata.tables.values()):
+    for table in (table for metadata in all_metadata() for table in metadata.sorted_tables):
         yield CreateTable(table, if_not_exists=table in tables.UPSTREAM_TABLES)
         yield from map(CreateIndex, sorted(table.indexes, key=lambda index: str(index.name)))
     yield tables.versions.insert().values(version_num=tables.VERSION)
