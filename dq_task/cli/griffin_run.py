@@ -5,7 +5,7 @@ from functools import partial
 
 from dq_task.cli.progress import spinner
 from dq_task.cli.result_output import own_view
-from dq_task.cli.streams import complain, show
+from dq_task.cli.streams import complain, show, show_json_text
 from dq_task.config import load_config
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
@@ -13,7 +13,6 @@ from dq_task.griffin.definition import Definition
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.loading import ProcessTypeError, load_definition, load_env
 from dq_task.griffin.venue import Venue
-from dq_task.printing.scheduler_log import json_without_orders
 from dq_task.results import ExitStatus, exact_json
 from dq_task.store.errors import StoreError
 
@@ -85,4 +84,4 @@ def _stream(definition: Definition, venue: Venue, as_json: bool, until_idle: boo
 
 
 def _show_json(value: object) -> None:
-    show(json_without_orders(exact_json(value)).encode())
+    show_json_text(exact_json(value))

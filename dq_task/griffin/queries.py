@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
+from dq_task.compiler import selections
 from dq_task.compiler.views import select
 from dq_task.rules.trees import case, count, literal
 
@@ -21,10 +22,7 @@ def all_named(values: Mapping[str, exp.Expr]) -> list[exp.Expr]:
 
 
 def grouped(keys: Sequence[exp.Expr], *values: exp.Expr, source: str | exp.Expr) -> exp.Select:
-    query = select(*(key.copy() for key in keys), *values, source=source)
-    if keys:
-        query.set("group", exp.Group(expressions=[key.copy() for key in keys]))
-    return query
+    return selections.grouped(select(*(key.copy() for key in keys), *values, source=source), keys)
 
 
 def count_where(condition: exp.Expr) -> exp.Expr:

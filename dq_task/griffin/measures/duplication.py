@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 from sqlglot import exp
 
+from dq_task.compiler.selections import grouped
 from dq_task.compiler.views import select
 from dq_task.griffin.definition import TMST
 from dq_task.griffin.measures.subject import Measured, Subject, column_names, listed, status
@@ -26,8 +27,7 @@ def measure(subject: Subject) -> Measured:
     draft, settings = subject.draft, subject.settings(_Settings)
     key = column_names(settings.expr) or [field.name for field in subject.fields()]
     has_key = negate(all_of(*(is_null(column(name)) for name in key)))
-    groups = select(count().as_(_SIZE), source=subject.rows(), where=has_key.copy())
-    groups.set("group", exp.Group(expressions=list(map(column, key))))
+    groups = grouped(select(count().as_(_SIZE), source=subject.rows(), where=has_key.copy()), list(map(column, key)))
     size = column(_SIZE)
     values = count().as_("keys"), count_where(size.eq(1)).as_("once"), call("SUM", size).as_("keyed_rows")
     answer = draft.ask(select(*values, source=draft.define("groups", groups)))
