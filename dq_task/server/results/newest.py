@@ -14,9 +14,11 @@ from dq_task.store.tables import results
 from dq_task.store.trends import RECORDED, AnyRow
 
 _ours = results.c
+# Hidden from PostgreSQL's planner, which takes a short span for an empty one and reads all of it for each strand.
+_SINCE = select(bindparam("since", type_=_ours.business_time.type)).scalar_subquery()
 _PLACES = (
     select(_ours.business_time, _ours.recency, _ours.run_id, _ours.check_number)
-    .where(_ours.business_time >= bindparam("since"), _ours.business_time < bindparam("until"))
+    .where(_ours.business_time >= _SINCE, _ours.business_time < bindparam("until"))
     .order_by(_ours.business_time.desc(), _ours.recency.desc())
     .limit(bindparam("most"))
 )

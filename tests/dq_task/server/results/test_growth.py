@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
@@ -27,6 +27,9 @@ from tests.support.long_history import SMALL_GRANT, write_long_history
 ADMIN = Principal(1, "admin", is_admin=True)
 USER = Principal(2, "user", is_admin=False, grants=frozenset([Area(SMALL_GRANT)]))
 SMALL, LARGE = 5000, 25_000
+MIDNIGHT = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+ANALYSIS = {"postgresql": "VACUUM ANALYZE", "mysql": "ANALYZE TABLE dq_result, dq_run, dq_strand"}
+"""Each server would do this by itself, at a time of its own."""
 
 FILTERS = [
     ResultFilter(),
@@ -34,7 +37,8 @@ FILTERS = [
     ResultFilter(outcome=Outcome.FAILED, datasource=SMALL_GRANT, table="orders"),
     ResultFilter(name="items"),
     ResultFilter(name="no such check"),
-    ResultFilter(table="items", until=datetime.now() - timedelta(days=20)),
+    ResultFilter(table="items", until=MIDNIGHT - timedelta(days=20, hours=12)),
+    ResultFilter(table="items", until=MIDNIGHT - timedelta(days=20, minutes=-1)),
 ]
 
 
@@ -82,9 +86,9 @@ def rows_read(connection):
 
 def work_of_pages(site, result):
     sum_all(site)
-    if site.file_config().store.kind == "postgresql":  # as autovacuum soon would
+    if statement := ANALYSIS.get(site.file_config().store.kind):
         with ScratchDatabase(site.file_config().store) as store:
-            store.execute("VACUUM ANALYZE")
+            store.execute(statement)
     run_id, number, paging = result[0], int(result[1]), Paging(size=10)
     pages = {
         "failing": partial(list_failing, paging=paging),
