@@ -185,9 +185,11 @@ def test_spark_settings(desk, leaks, webhook):
     conf["spark.hadoop.javax.jdo.option.ConnectionURL"] = f"jdbc:mysql://meta/hive?password={ENCODED}"
     conf["spark.sql.catalog.lake.uri"] = f"postgresql://ann:{ENCODED}@meta/lake"
     spark = {"home": str(desk.folder / "spark"), "master": "local[1]", "conf": conf}
-    configure(desk, webhook, datasources=small_table(desk), spark=spark)
+    # A named cluster is launched even if this process has a Spark of its own.
+    datasources = {"shop": small_table(desk)["shop"] | {"cluster": "prod"}}
+    configure(desk, webhook, datasources=datasources, clusters={"prod": spark})
 
-    assert [desk.run("compile", "files.json"), desk.run("run", "files.json", "--engine", "spark")] == [0, 3]
+    assert [desk.run("compile", "files.json"), desk.run("run", "files.json")] == [0, 3]
     assert "local[1]" in (desk.folder / "arguments").read_text()
     assert leaks() == []
 
