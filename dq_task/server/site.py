@@ -7,6 +7,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from dq_task.config import Config, load_config
+from dq_task.server.collisions import despite_collisions
 from dq_task.server.vault import Vault
 from dq_task.store.store import Store
 
@@ -24,11 +25,13 @@ class Site:
         self.vault.check_against(self.store)
 
     def transact[T](self, step: Callable[[Connection], T]) -> T:
+        """`step` may be repeated, so it must change nothing but the store."""
+
         def with_vault(connection: Connection) -> T:
             connection.info[Vault] = self.vault
             return step(connection)
 
-        return self.store.transact(with_vault)
+        return despite_collisions(lambda: self.store.transact(with_vault))
 
     def file_config(self) -> Config:
         """dq.yaml as it is now, without what users have added."""
