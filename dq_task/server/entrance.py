@@ -18,6 +18,7 @@ from dq_task.inputs.documents import MAX_BYTES
 from dq_task.server.faults import explained
 from dq_task.server.refusals import NotSignedInError
 from dq_task.server.server import Server
+from dq_task.server.url_encoding import fields_in
 from dq_task.text import Phrase
 
 _BYTES_FOR_A_STRANGER = 16_384
@@ -47,7 +48,15 @@ class Entrance:
 
 def app_with_routes(package: str, prefix: str, openapi_url: str | None = None) -> FastAPI:
     """With the `router` of each of the package's modules that has one."""
-    app = FastAPI(title="dq", openapi_url=openapi_url, docs_url=None, redoc_url=None, redirect_slashes=False)
+    app = FastAPI(
+        title="dq",
+        openapi_url=openapi_url,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        # Where a platform has set up OpenTelemetry, traces and logs would carry off the values of parameters.
+        telemetry={"tracing": False, "logs": False, "metrics": False},
+    )
     for module in iter_modules(import_module(package).__path__):
         if router := getattr(import_module(f"{package}.{module.name}"), "router", None):
             app.include_router(router, prefix=prefix)
@@ -83,6 +92,7 @@ class Gate:
                 await self._identify(request, entrance)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise InputError("a URL may not hold NUL")
+            fields_in(scope["query_string"])  # to refuse what a route would misread
         except Exception as error:
             await entrance.answer_fault(request, error)(scope, receive, send_with_headers)
         else:

@@ -1,10 +1,12 @@
 """Puts whatever ended a request into a status and words that are safe to show."""
 
 import logging
+from json import JSONDecodeError
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError, UnreadableError, field_name
@@ -19,6 +21,10 @@ def explained(error: Exception) -> tuple[int, Phrase]:
     match error:
         case RefusalError():
             return error.status, error.words
+        case RequestValidationError(body=bytes()):  # FastAPI parses only what is declared to be JSON
+            return 422, _untranslated("send the body with the header Content-Type: application/json")
+        case RequestValidationError(__cause__=JSONDecodeError() as fault):
+            return 422, _untranslated(f"the body is not JSON: {fault}")
         case RequestValidationError() | ValidationError():  # without the input, which may be a password
             skipped = int(isinstance(error, RequestValidationError))
             parts = (
@@ -32,6 +38,8 @@ def explained(error: Exception) -> tuple[int, Phrase]:
             return OutOfReachError.status, _untranslated(str(error))
         case HTTPException():
             return error.status_code, _untranslated(error.detail)
+        case ClientDisconnect():
+            return 400, _untranslated("the request was broken off")
         case StoreError():
             logger.warning("the store failed: %s", error)
             return 503, Phrase("the store failed; the server's log says why", "结果库出错，原因见服务日志")

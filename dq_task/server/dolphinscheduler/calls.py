@@ -12,13 +12,13 @@ from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ValidationError
 
-from dq_task.inputs.documents import MAX_BYTES
 from dq_task.results import exact_json
 from dq_task.server.access.principal import Principal
 from dq_task.server.arguments import server_of
 from dq_task.server.refusals import ForbiddenError, NotFoundError
 from dq_task.server.server import Server
 from dq_task.server.site import Site
+from dq_task.server.url_encoding import form_of
 from dq_task.server.workflows.codes import CodedError, Status
 from dq_task.server.workflows.fields import TIME_FORMAT
 from dq_task.server.workflows.listing import Listing
@@ -123,7 +123,6 @@ def in_both_spellings(values: Json) -> Json:
 
 
 async def _sent(request: Request) -> tuple[dict[str, str], bytes]:
-    body = await request.body()
-    async with request.form(max_files=0, max_part_size=MAX_BYTES) as form:
-        pairs = [*form.items(), *request.query_params.items(), *request.path_params.items()]
+    body, form = await request.body(), await form_of(request)
+    pairs = [*form.items(), *request.query_params.items(), *request.path_params.items()]
     return {re.sub("^workflow", "process", name): str(value) for name, value in pairs}, body

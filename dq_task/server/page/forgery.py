@@ -9,9 +9,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dq_task.server.page import cookies
 from dq_task.server.refusals import ForbiddenError
+from dq_task.server.url_encoding import form_of
 
 FIELD, HEADER = "csrf", "x-csrf-token"
-_MOST_FIELDS = 5000
 
 
 def csrf_token(secret: str) -> str:
@@ -30,7 +30,7 @@ class ForgeryGuard:
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
         unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
-        request.state.form = form = await request.form(max_files=0, max_fields=_MOST_FIELDS)
+        request.state.form = form = await form_of(request)
         if not _is_ours(request, form):
             raise ForbiddenError(
                 "this form is out of date, or came from another site; load its page again",
