@@ -1,19 +1,19 @@
 """One channel of one group, as dq.yaml has it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 
 from dq_task.alerts.message import Message
 from dq_task.alerts.refusals import UndeliveredError
 from dq_task.config import Config
-from dq_task.config_alerts import ChannelEntry
+from dq_task.config_alerts import ChannelEntry, OwnerEntry
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.text import digest
-
-TEXT_BYTES = 16_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,33 +36,26 @@ class Channel:
     def filled(self) -> ChannelEntry:
         return self.config.channel(self.group, self.position)
 
+    @property
+    def rates(self) -> Mapping[int, int]:
+        """For a number of seconds, the most messages that its service takes."""
+        return getattr(self._kind, "RATES", {})
+
+    def owners_of(self, message: Message) -> list[OwnerEntry]:
+        return list(map(self.config.owner, message.owners))
+
     def send(self, message: Message) -> None:
         """Raises only UndeliveredError."""
         try:
-            self._send(message)
+            self._kind.send(message, self)
         except UndeliveredError:
             raise
         except Exception as error:
             raise UndeliveredError(str(error) if isinstance(error, InputError) else describe_crash(error)) from None
 
-    def _send(self, message: Message) -> None:
-        from dq_task.alerts import mail, own_channels, robots, webhook
-
-        entry, owners = self.filled, list(map(self.config.owner, message.owners))
-        if entry.type in robots.ROBOTS:
-            robots.send(message, entry, owners)
-        elif entry.type == "email":
-            mail.send(message, entry, owners, TEXT_BYTES * 10)
-        elif entry.type == "webhook":
-            fields = webhook.fields_of(message, owners, entry.max_bytes or TEXT_BYTES)
-            webhook.send(message, entry, fields, lambda text: self.config.text(f"{self}.body", text))
-        elif entry.is_plugin:
-            text = message.text(entry.max_bytes or TEXT_BYTES)
-            alert = own_channels.Alert(message.title, text, message.status, tuple(message.owners), message.facts)
-            options = {key: self.config.text(f"{self}.options.{key}", value) for key, value in entry.options.items()}
-            own_channels.send(entry.type, alert, options)
-        else:
-            _send_with_apprise(message, entry)
+    @property
+    def _kind(self) -> ModuleType:
+        return import_module(".own_channels" if self.entry.is_plugin else f".kinds.{self.entry.type}", __package__)
 
 
 def channels_of(config: Config) -> Iterator[Channel]:
@@ -73,16 +66,3 @@ def channels_of(config: Config) -> Iterator[Channel]:
             yield Channel(
                 config, group, position, digest(str(config.file.resolve()), group, entry.type, seen[entry.type])
             )
-
-
-def _send_with_apprise(message: Message, entry: ChannelEntry) -> None:
-    from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
-
-    apprise = Apprise(asset=AppriseAsset(async_mode=False))
-    if not apprise.add(entry.url):
-        raise UndeliveredError("Apprise does not know this URL; for plain HTTP, use {type: webhook, url: …}")
-    kinds = {"blocked": NotifyType.FAILURE, "error": NotifyType.FAILURE, "recovered": NotifyType.SUCCESS}
-    kinds["succeeded"] = NotifyType.SUCCESS
-    kind = kinds.get(message.status, NotifyType.WARNING)
-    if not apprise.notify(message.body(TEXT_BYTES), message.title, notify_type=kind, body_format=NotifyFormat.TEXT):
-        raise UndeliveredError("the service refused it or could not be reached")

@@ -17,7 +17,6 @@ from dq_task.alerts.message import Message, summary_of
 from dq_task.alerts.refusals import PAUSE_SECONDS, UndeliveredError, no_answer
 from dq_task.background import in_background
 from dq_task.config import Config
-from dq_task.errors import InputError
 from dq_task.results import Delivery
 from dq_task.store.timed_store import TimedStore
 from dq_task.text import Phrase, digest
@@ -116,7 +115,7 @@ def _taken(store: TimedStore, news: News, only_due: bool) -> _Mailbag | None:
             if message := news[channel]:
                 own = outbox.add(connection, channel.key, message.title, message.to_json(), message.outage)
                 bag.folded += own is None
-            parcels = outbox.take(connection, channel.key, *_robot(channel), own, only_due and own is None)
+            parcels = outbox.take(connection, channel.key, *limits[channel], own, only_due and own is None)
             bag.requests += [_Request(channel, _unpacked(parcel, own, channel), store, parcel) for parcel in parcels]
         return bag
 
@@ -127,16 +126,15 @@ def _taken(store: TimedStore, news: News, only_due: bool) -> _Mailbag | None:
 
     waiting = store.transact(find_waiting, STORE_SECONDS) or set()
     wanted = [channel for channel, message in news.items() if message or channel.key in waiting]
+    limits = {channel: _limit(channel) for channel in wanted}  # it imports, which is too slow for under the lock
     return store.transact(take, STORE_SECONDS) if wanted else _Mailbag()
 
 
-def _robot(channel: Channel) -> tuple[str | None, Mapping[int, int]]:
+def _limit(channel: Channel) -> tuple[str | None, Mapping[int, int]]:
     """Its rates, which hold for its URL in whichever groups and files that stands."""
-    from dq_task.alerts.robots import ROBOTS
-
-    with suppress(InputError):  # sending will report it
-        if channel.entry.type in ROBOTS:
-            return digest(channel.filled.url), ROBOTS[channel.entry.type].rates
+    with suppress(Exception):  # sending will report it
+        if channel.rates:
+            return digest(channel.filled.url), channel.rates
     return None, {}
 
 

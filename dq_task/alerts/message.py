@@ -10,6 +10,8 @@ from dq_task.results import exact_json
 from dq_task.text import Phrase, one_line, shorten
 
 NAME_LENGTH = 80
+TEXT_BYTES = 16_000
+"""For a channel that has no limit of its own."""
 
 _LINE_LENGTH = 400
 _ALWAYS_SHOWN = 2

@@ -3,11 +3,15 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dq_application.entry_points import CHANNELS, PluginError, installed
+from dq_task.alerts.message import TEXT_BYTES, Message
 from dq_task.alerts.refusals import UndeliveredError
 from dq_task.crashes import describe_crash
+
+if TYPE_CHECKING:
+    from dq_task.alerts.channel import Channel
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,14 @@ class Alert:
     """What a webhook is sent about the run and its checks."""
 
 
-def send(kind: str, alert: Alert, options: Mapping[str, str]) -> None:
+def send(message: Message, channel: Channel) -> None:
+    entry = channel.filled
+    text = message.text(entry.max_bytes or TEXT_BYTES)
+    options = {key: channel.config.text(f"{channel}.options.{key}", value) for key, value in entry.options.items()}
+    _call(entry.type, Alert(message.title, text, message.status, tuple(message.owners), message.facts), options)
+
+
+def _call(kind: str, alert: Alert, options: Mapping[str, str]) -> None:
     plugin = installed(CHANNELS)[kind]
     try:
         function = plugin.load()

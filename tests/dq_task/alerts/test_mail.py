@@ -49,9 +49,9 @@ def mail_server(inbox, tmp_path, monkeypatch):
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
 
-    def start(scheme, security):
+    def start(scheme, security, **more):
         options = {"at once": {"ssl_context": tls}, "starttls": {"tls_context": tls}, "none": {}}[security]
-        options |= {"authenticator": inbox.log_in, "auth_require_tls": security == "starttls"}
+        options |= {"authenticator": inbox.log_in, "auth_require_tls": security == "starttls", **more}
         server = Controller(inbox, HOST, free_port(), **options)
         server.start()
         stack.callback(server.stop)
@@ -90,6 +90,12 @@ def test_a_password_is_not_sent_in_the_clear_or_to_a_stranger(send, mail_server,
 def test_refusals_are_failures(send, mail_server, inbox, change, status, complaint):
     inbox.status = status
     assert send(RUN, mail_server("smtp", "starttls") | change).undelivered[0].endswith(complaint)
+
+
+def test_a_server_with_only_unknown_logins_is_told_apart(send, mail_server, inbox):
+    inbox.auth_NTLM = lambda *_: None
+    channel = mail_server("smtp", "starttls", auth_exclude_mechanism=["LOGIN", "PLAIN"])
+    assert send(RUN, channel).undelivered[0].endswith("takes none of these logins: CRAM-MD5, LOGIN, PLAIN")
 
 
 def test_one_wrong_address_is_named_and_the_others_get_the_letter(send, mail_server, inbox, caplog):

@@ -2,6 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dq_task.alerts.channel import channels_of
+from dq_task.alerts.message import Message
+from dq_task.alerts.refusals import UndeliveredError
 from dq_task.check import Audience
 from dq_task.results import Delivery
 from tests.dq_task.made_up import a_check, a_result, a_run
@@ -28,6 +31,26 @@ def test_a_reply_without_a_code_is_a_failure(send, webhook, kind, reply):
     webhook.reply = reply
     sent = send(a_run(a_result()), {"type": kind, "url": webhook.url})
     assert sent.undelivered == (f"alerts.default[0]: the reply is not that of a {kind} robot",)
+
+
+@pytest.mark.parametrize(
+    "kind, status, reply, reason, pause",
+    [
+        ("wecom", 200, '{"errcode": 45009}', "45009: too many messages", 60),
+        ("wecom", 200, '{"errcode": 7}', "error code 7$", 0),
+        ("dingtalk", 200, '{"errcode": 660026}', "660026: too many messages", 600),
+        ("dingtalk", 200, '{"errcode": 90030}', "quota", 600),
+        ("feishu", 400, '{"StatusCode": 0, "code": 9499}', "9499: too many messages", 60),
+        ("feishu", 429, "slow down", "HTTP 429", 60),
+        ("feishu", 500, '{"code": 0}', "HTTP 500", 0),
+    ],
+)
+def test_a_robot_that_has_had_enough_is_left_alone(configure, webhook, kind, status, reply, reason, pause):
+    webhook.status, webhook.reply = status, reply
+    (channel,) = channels_of(configure({"type": kind, "url": webhook.url}))
+    with pytest.raises(UndeliveredError, match=reason) as refusal:
+        channel.send(Message("test", "A title", ["A text"], "en"))
+    assert refusal.value.pause == pause
 
 
 @pytest.mark.parametrize("filler", ["长", '"', "\\"])

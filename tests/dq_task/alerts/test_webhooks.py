@@ -82,6 +82,25 @@ def test_any_apprise_url_is_a_channel(send, webhook, status, sent):
     assert "12 rows have an empty channel_id" in webhook.messages[0]["message"]
 
 
+def test_an_apprise_service_gets_no_more_than_it_takes(send, webhook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 2000)  # as Discord has it
+    send(a_run(*[a_result()] * 100), webhook.url.replace("http:", "json:"))
+    (letter,) = webhook.messages
+    assert len(letter["title"] + letter["message"]) <= 2000
+    assert f"and {100 - letter['message'].count('BLOCK')} more" in letter["message"]
+
+
+@pytest.mark.parametrize(
+    "login, headers, sent",
+    [("", {}, None), ("", {"Authorization": "Bearer t"}, "Bearer t"), ("dq:%E5%AF%86%40@", {}, "Basic ZHE65a+GQA==")],
+)
+def test_a_login_in_netrc_is_not_sent(send, webhook, tmp_path, monkeypatch, login, headers, sent):
+    (tmp_path / "netrc").write_text("default login me password hunter2")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    send(RUN, {"type": "webhook", "url": webhook.url.replace("//", f"//{login}"), "headers": headers})
+    assert webhook.headers[0]["Authorization"] == sent
+
+
 def test_a_failed_delivery_is_reported_without_its_url_and_stops_no_other(send, hook, caplog, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
