@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from tests.properties.reference import OPERATORS
+from tests.properties.own_sql import CONDITIONS, FILTERS, VALUES
+from tests.properties.reference import OPERATORS, Answer, by_group
 from tests.properties.tables import CLOCKS, COLUMNS, DAYS, WORDS
 from tests.support import forms
 
@@ -32,13 +33,10 @@ _PATTERNS = [
 ]
 # A form needs a job to itself.
 _SHARE_OF_FORMS = 0.05
-
-# Each means the same in every source's SQL.
-FILTERS = {
-    "": lambda row: True,
-    "id >= 3": lambda row: row["id"] >= 3,
-    "word IS NULL OR day IS NOT NULL": lambda row: row["word"] is None or row["day"] is not None,
-}
+_SHARE_OF_GROUPED = 0.25
+_SHARE_OF_COMPARED = 0.15
+# In a database's own GROUP BY, its collation would decide which texts are equal.
+_KEYS_FOR_OWN_SQL = ["small", "big", "price", "day", "clock"]
 
 
 @dataclass(frozen=True)
@@ -46,18 +44,49 @@ class Case:
     rule: str
     keys: dict
     filter: str = ""
+    group_by: tuple = ()
+    is_compared: bool = False
+    """With the same measure of the target, by the rule `compare`."""
 
     @property
     def is_form(self):
         return self.rule.startswith("form_")
 
     def answer(self, reference):
-        rows = list(filter(FILTERS[self.filter], reference.rows))
-        return getattr(replace(reference, rows=rows), self.rule)(**self.keys)
+        def of(rows):
+            if self.rule == "sql" and self.group_by and not rows:  # the query has no row for such a group
+                return Answer()
+            return getattr(replace(reference, rows=rows), self.rule)(**self.keys)
+
+        def measured(rows, target_rows):
+            own = of(rows)
+            if not self.is_compared:
+                return own
+            other = of(target_rows)
+            return Answer(is_error=True) if own.is_error or other.is_error else replace(own, rows=None, expected=other)
+
+        sides = list(filter(FILTERS[self.filter], reference.rows)), reference.target_rows if self.is_compared else []
+        if not self.group_by:
+            return measured(*sides)
+        here, there = (by_group(rows, self.group_by) for rows in sides)
+        groups = {key: measured(here.get(key, []), there.get(key, [])) for key in here | there}
+        if any(group.is_error for group in groups.values()):
+            return Answer(is_error=True)
+        return Answer(len(groups), groups=groups)
 
     def as_check(self):
-        target = {"target": {"table": "u"}} if self.rule in ("exists_in", "diff") else {}
-        return {"rule": self.rule, **self.keys, **target, "filter": self.filter, "fail_when": "actual > 0"}
+        """No value is 0.123, so every group fails, and the error rows show them all."""
+        formula = "actual - expected" if self.is_compared else "actual"
+        check = {"rule": self.rule, **self.keys, "filter": self.filter, "fail_when": f"{formula} != 0.123"}
+        if self.rule == "sql":
+            keys = ", ".join(self.group_by)
+            query = f"SELECT {', '.join([*self.group_by, check.pop('value')])} FROM ${{src_table}}"
+            check["query"] = f"{query} GROUP BY {keys}" if keys else query
+        if self.group_by:
+            check["group_by"] = self.group_by
+        if self.is_compared or self.rule in ("exists_in", "diff"):
+            check["target"] = {"table": "u"}
+        return check | {"rule": "compare", "of": self.rule} if self.is_compared else check
 
     def as_form(self):
         keys = self.keys
@@ -124,6 +153,8 @@ def random_case(random):
         ("freshness", lambda: {"column": pick([*TIMES, "stamp"])}),
         ("unique unique unique_count exists_in form_uniqueness form_accuracy", lambda: {"columns": some(ANY)}),
         ("diff", diff),
+        ("condition condition", lambda: {"sql": pick([*CONDITIONS])}),
+        ("sql sql", lambda: {"value": pick([*VALUES])}),
         ("min_length max_length avg_length", lambda: {"column": pick(TEXTS), "skip_empty": pick([True, False])}),
         ("min max sum avg median", lambda: {"column": pick(FINITE)}),
         ("percentile", lambda: {"column": pick(FINITE), "percent": pick([0, 25, 95, 99.9, 100])}),
@@ -134,4 +165,9 @@ def random_case(random):
     wants_form = random.random() < _SHARE_OF_FORMS
     choices = [(rule, keys) for rules, keys in keys_by_rules for rule in rules.split()]
     rule, keys = pick([(rule, keys) for rule, keys in choices if rule.startswith("form_") == wants_form])
-    return Case(rule, keys(), pick(["", "", "", *FILTERS]))
+    case = Case(rule, keys(), pick(["", "", "", *FILTERS]))
+    if not wants_form and rule != "diff" and random.random() < _SHARE_OF_GROUPED:
+        case = replace(case, group_by=tuple(some(_KEYS_FOR_OWN_SQL if rule == "sql" else ANY)))
+    if not wants_form and rule not in ("diff", "exists_in", "histogram") and random.random() < _SHARE_OF_COMPARED:
+        case = replace(case, is_compared=True)
+    return case

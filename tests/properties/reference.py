@@ -11,6 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from zoneinfo import ZoneInfo
 
+from tests.properties.own_sql import CONDITIONS, VALUES
 from tests.properties.tables import COLUMNS, as_float32
 
 NOW = datetime(2024, 3, 14, 9, 30)
@@ -26,6 +27,9 @@ class Answer:
     is_error: bool = False
     slack: float = 0
     """By how much a value that passes through doubles or a division may be off."""
+    expected: Answer | None = None
+    groups: dict | None = None
+    """The Answer for each key of `group_by`."""
 
 
 def flagged(rows):
@@ -35,6 +39,13 @@ def flagged(rows):
 def key_of(value):
     """NaN equals itself."""
     return "NaN" if isinstance(value, float) and math.isnan(value) else value
+
+
+def by_group(rows, columns):
+    groups = {}
+    for row in rows:
+        groups.setdefault(_key(row, columns), []).append(row)
+    return groups
 
 
 def number_in(value):
@@ -80,6 +91,12 @@ class Reference:
 
     def row_count(self):
         return Answer(len(self.rows))
+
+    def condition(self, sql):
+        return flagged(list(filter(CONDITIONS[sql], self.rows)))
+
+    def sql(self, value):
+        return Answer(VALUES[value](self.rows))
 
     def length(self, column, min=0, max=math.inf):
         return self._flag(column, lambda text: not min <= len(text) <= max)
@@ -210,6 +227,8 @@ class Reference:
         return self.matches(column, pattern)
 
     def form_enum(self, column, values):
+        if isinstance(next(iter(self._values(column)), None), str):  # Spark's IN makes text of the numbers
+            values = [value if isinstance(value, str) else f"{Decimal(str(value)):f}" for value in values]
         return flagged(self.one_of(column, values).rows + self.not_null(column).rows)
 
     def form_timeliness(self, column, begin, deadline):

@@ -38,31 +38,52 @@ class Trial:
         found = [
             f"{case}: {difference}"
             for case, result in zip(cases, results.checks, strict=True)
-            if (difference := self._difference(case.answer(self.reference), result, writes_rows))
+            if (difference := self._difference(case, result, writes_rows))
         ]
         shutil.rmtree(self.folder / ".dq" / "errors", ignore_errors=True)
         return found
 
-    def _difference(self, answer, result, writes_rows):
+    def _difference(self, case, result, writes_rows):
+        answer = case.answer(self.reference)
         if answer.is_error != (result.outcome == "error") or not _is_near(result.actual, answer):
             wanted = "an error" if answer.is_error else answer.actual
             return f"{result.actual} where the reference has {wanted} ({result.message})"
-        if answer.rows is None or not writes_rows:
+        if answer.expected and not _is_near(result.expected, answer.expected):
+            return f"expected {result.expected} where the reference has {answer.expected.actual} ({result.message})"
+        if (answer.rows is None and answer.groups is None) or not writes_rows:
             return None
         written = error_rows(Path(result.error_rows)) if result.error_rows else []
         if not len(written) == result.error_row_count == answer.actual:
             return f"{len(written)} error rows, reported as {result.error_row_count}, for a count of {answer.actual}"
+        if answer.groups is not None:
+            return _difference_of_groups(
+                answer.groups, dict(zip(self._keys(written, case.group_by), written, strict=True))
+            )
         columns = list(answer.rows[0]) if answer.rows else []
-        samples = {name: self._sample(name) for name in columns}
         wanted = Counter(tuple(key_of(row[name]) for name in columns) for row in answer.rows)
-        got = Counter(tuple(key_of(_read(row[name], name, samples[name])) for name in columns) for row in written)
+        got = Counter(self._keys(written, columns))
         if got != wanted:
             return f"the error rows lack {list(wanted - got)[:1]} and have {list(got - wanted)[:1]}"
         return None
 
+    def _keys(self, written, columns):
+        samples = {name: self._sample(name) for name in columns}
+        return [tuple(key_of(_read(row[name], name, samples[name])) for name in columns) for row in written]
+
     def _sample(self, name):
         rows = self.reference.rows + self.reference.target_rows
         return next((row[name] for row in rows if row[name] is not None), "")
+
+
+def _difference_of_groups(answers, written):
+    for key, answer in answers.items():
+        if key not in written:
+            return f"the group {key} is not among {list(written)[:5]}"
+        for name, wanted in (("actual", answer), ("expected", answer.expected)):
+            text = written[key][name]
+            if wanted and not _is_near(text and Decimal(text), wanted):
+                return f"the {name} value of the group {key} is {text} where the reference has {wanted.actual}"
+    return None
 
 
 def _is_near(actual, answer):
