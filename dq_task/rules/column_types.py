@@ -7,6 +7,8 @@ from sqlglot import exp
 
 from dq_task.rules.trees import all_of, any_of, call, case, cast, compare, is_in, literal, matches
 
+_EXACT_NUMBER = r"^[-+]?([0-9]{1,20}\.?|[0-9]{0,20}\.[0-9]{1,10})\z"
+
 
 def has_type(value: exp.Expr, *types: str) -> exp.Expr:
     return is_in(call("typeof", value), *map(literal, types))
@@ -40,7 +42,7 @@ def as_number(value: exp.Expr) -> exp.Expr:
 
 def as_exact_number(value: exp.Expr) -> exp.Expr:
     """Text of up to 20 digits before the point and 10 after it, as a decimal. Else NULL."""
-    is_plain = all_of(is_text(value), matches(as_text(value), r"^[-+]?[0-9]{1,20}(\.[0-9]{1,10})?\z"))
+    is_plain = all_of(is_text(value), matches(as_text(value), _EXACT_NUMBER))
     return case((is_plain, cast(as_text(value), "DECIMAL(30, 10)")), otherwise=exp.Null())
 
 

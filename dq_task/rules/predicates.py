@@ -153,6 +153,8 @@ def _compares_with_null_first(left: exp.Expr, operator: str, right: exp.Expr) ->
 
 def _is_beyond(value: exp.Expr, operator: str, bound: Decimal) -> exp.Expr:
     plainly = _in_own_precision(value, [_with_fraction(bound)], lambda number: compare(value, operator, number))
+    if abs(bound) >= 2**63 - 1:  # beyond BIGINT, Spark's comparison is true or false even of NULL
+        plainly = all_of(negate(is_null(value)), plainly)
     if len(bound.as_tuple().digits) <= _DIGITS_OF_A_DOUBLE:
         return plainly
     exact = as_exact_number(value)

@@ -93,3 +93,38 @@ def test_a_time_before_christ_is_not_taken_for_one_after(project, postgres, colu
     (check,) = project.run(suite({"rule": "unique", "column": "v"}), on=postgres).checks
 
     assert (check.outcome, "is not a valid" in check.message) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "rule", "actual"),
+    [
+        ("BIGINT", [2**63 - 1, 2**63 - 1, 2], "sum", 2**64),
+        ("VARCHAR(20)", ["9007199254740993", ".5", "1."], "sum", Decimal("9007199254740994.5")),
+        ("DECIMAL(38,10)", [Decimal(10**26), Decimal(10**26 + 1)], "avg", Decimal(f"{10**26}.5")),
+        ("DECIMAL(4,0)", [Decimal(1), *[Decimal(0)] * 31], "avg", Decimal("0.03125")),
+    ],
+)
+def test_totals_and_means_keep_their_digits(project, postgres, column, values, rule, actual):
+    postgres.create("t", f"v {column}", [(value,) for value in values])
+
+    assert project.check(suite({"rule": rule, "column": "v", "fail_when": "actual < 0"}), on=postgres).actual == actual
+
+
+def test_null_is_inside_bounds_that_no_bigint_reaches(embedded, parquet):
+    parquet.create("t", "v BIGINT", [(None,), (1,)])
+    checks = [{"rule": "between", "column": "v", **bound} for bound in ({"min": 10**20}, {"max": -(10**20)})]
+
+    assert [check.actual for check in embedded.run(suite(*checks), on=parquet).checks] == [1, 1]
+
+
+def test_a_replacement_inside_an_emoji_is_not_guessed(embedded, parquet):
+    parquet.create("t", "v VARCHAR(4)", [("😀 a",)])
+    queries = [
+        f"SELECT max(length(regexp_replace(v, {rest}))) FROM t" for rest in ("' *', ''", "'^', '_'", "' *', '_'")
+    ]
+    checks = [{"rule": "sql", "query": query, "fail_when": "actual < 0"} for query in queries]
+
+    results = embedded.run(suite(*checks), on=parquet).checks
+
+    assert [check.actual for check in results] == [2, 4, None]
+    assert "halves of an emoji" in results[2].message

@@ -7,7 +7,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from dq_task.check import Wording
-from dq_task.rules.column_types import as_exact_number, as_number, as_text, has_type, is_temporal, is_text
+from dq_task.rules.column_types import as_exact_number, as_number, as_text, has_type, is_decimal, is_temporal, is_text
 from dq_task.rules.fields import Truth, exact_number, read_with
 from dq_task.rules.measures import (
     Aggregate,
@@ -22,7 +22,7 @@ from dq_task.rules.rule import (
     Rule,
     value_of,
 )
-from dq_task.rules.trees import all_of, any_of, call, case, cast, column, compare, count, literal
+from dq_task.rules.trees import all_of, any_of, call, case, cast, column, compare, count, is_null, literal, matches
 from dq_task.text import Phrase
 
 _SURE_DIGITS = 12
@@ -108,6 +108,17 @@ class Avg(NumericAggregate):
 
     name, title, kind = "avg", Phrase("Average", "平均值检查"), Phrase("average", "平均值")
 
+    def exact_ways(self) -> list[tuple[exp.Expr, exp.Expr]]:
+        """AVG of decimals keeps only four more places, and is NULL where those leave too few digits before the point.
+
+        A quotient has more places unless the column is wide. As text, it changes no other way's type.
+        """
+        value = column(self.column)
+        type_, quotient = call("MAX", value), exp.Div(this=call("SUM", self.number()), expression=count(value))
+        is_narrow = matches(call("typeof", type_), r"^decimal\((1?[0-9]|2[0-3]),")
+        is_better = all_of(is_decimal(type_), any_of(is_narrow, is_null(call("AVG", self.number()))))
+        return [*super().exact_ways(), (is_better, as_text(quotient))]
+
 
 class Sum(NumericAggregate):
     """Measures the total of a column of numbers. NULL is skipped, and with no value the check fails.
@@ -116,6 +127,11 @@ class Sum(NumericAggregate):
     """
 
     name, title, kind = "sum", Phrase("Sum", "总和检查"), Phrase("total", "总和")
+
+    def number(self) -> exp.Expr:
+        """A total of BIGINTs may be none: Spark's would wrap round."""
+        number = super().number()
+        return case((has_type(column(self.column), "bigint"), cast(number, "DECIMAL(20, 0)")), otherwise=number.copy())
 
 
 class Spread(ColumnValue):
