@@ -102,8 +102,16 @@ def _regexp_replace(text: str, pattern: str, replacement: str) -> str:
     # After an empty match Java moves on by a character, where Python's sub would try again in place.
     while searched <= len(text) and (match := regex.search(text, searched)):
         pieces += [text[position : match.start()], _expanded(replacement, match)]
+        if not match[0] and replacement and _matches_inside_a_character(regex, text, match.end()):
+            raise UnsupportedError("replacing a match between the two halves of an emoji")
         position, searched = match.end(), max(match.end(), match.start() + 1)
     return "".join(pieces) + text[position:]
+
+
+def _matches_inside_a_character(regex: re.Pattern[str], text: str, position: int) -> bool:
+    """Java moves on by half of a character beyond U+FFFF, and Spark shows each half that it leaves as `?`."""
+    is_in_halves = text[position : position + 1] > "\uffff"
+    return is_in_halves and bool(regex.match(f"{text[:position]}\ud83d\ude00{text[position + 1 :]}", position + 1))
 
 
 def _expanded(replacement: str, match: re.Match[str]) -> str:

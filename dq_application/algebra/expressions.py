@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Union
 
 from dq_application.algebra.evaluation import COMPARISONS, evaluator
-from dq_application.algebra.types import BIGINT, BOOLEAN, TEXT, Type
+from dq_application.algebra.types import BIGINT, BOOLEAN, DOUBLE, FLOAT, TEXT, Type
 
 if TYPE_CHECKING:
     from dq_application.algebra.relations import Relation
@@ -185,12 +185,18 @@ def call(op: str, arguments: Iterable[Expression], type_: Type) -> Expression:
             return is_null(first.args[0])
         if op == "display" and first.args[0].type == TEXT:
             return first.args[0]
+    if op == "cast" and type_ == DOUBLE and isinstance(first, Call) and _is_integer_as_float(first):
+        return Call(op, first.args, type_)  # Spark's optimizer drops the cast between, and its rounding with it
     if op == "not" and isinstance(first, Call) and first.op == "not":
         return first.args[0]
     if op in COMPARISONS and any(isinstance(arg, Literal) and arg.value is None for arg in args):
         return Literal(None, BOOLEAN)
     literals = [arg for arg in args if isinstance(arg, Literal)]
     return (len(literals) == len(args) and _folded(op, literals, type_)) or Call(op, args, type_)
+
+
+def _is_integer_as_float(node: Call) -> bool:
+    return node.op == "cast" and node.type == FLOAT and node.args[0].type.is_integer
 
 
 def _folded(op: str, args: list[Literal], type_: Type) -> Literal | None:

@@ -11,6 +11,7 @@ from typing import Any
 from sqlglot import exp
 
 from dq_application.algebra.building import select
+from dq_application.algebra.evaluation import MIRRORED
 from dq_application.algebra.expressions import (
     COUNT_ROWS,
     FALSE,
@@ -79,7 +80,8 @@ class ExpressionBinder:
 
     def bind(self, node: exp.Expr) -> Expression:
         if node.key in _COMPARISONS:
-            return compare(self.context, _COMPARISONS[node.key], self.bind(node.this), self.bind(node.expression))
+            sides = node.this, node.expression
+            return self._compare(_COMPARISONS[node.key], self.bind(node.this), self.bind(node.expression), *sides)
         if node.key in _ARITHMETIC:
             return self._arithmetic(_ARITHMETIC[node.key], node.this, node.expression)
         if node.key in ("like", "ilike"):
@@ -100,6 +102,15 @@ class ExpressionBinder:
         if name not in functions:
             raise UnsupportedError(f"the function {name}")
         return apply(name, functions[name], self.context, [self.bind(arg) for arg in args])
+
+    def _compare(self, op: str, first: Expression, second: Expression, left: exp.Expr, right: exp.Expr) -> Expression:
+        """`left` and `right` are the two as they were written."""
+        if op in MIRRORED and first.type.is_integer != second.type.is_integer:
+            # Spark settles an integer's comparison with a number beyond BIGINT unseen, so even for NULL.
+            side = literals.side_beyond_bigint(right) if first.type.is_integer else -literals.side_beyond_bigint(left)
+            if side:
+                return TRUE if (side > 0) == (op[0] == "<") else FALSE
+        return compare(self.context, op, first, second)
 
     def _like(self, node: exp.Expr, escape: exp.Expr | None = None) -> Expression:
         value, written = self.bind(node.this), [node.expression]
@@ -192,7 +203,7 @@ class ExpressionBinder:
 
     def _bind_between(self, node: exp.Between) -> Expression:
         value, ends = self.bind(node.this), {">=": node.args["low"], "<=": node.args["high"]}
-        return all_of(compare(self.context, op, value, self.bind(end)) for op, end in ends.items())
+        return all_of(self._compare(op, value, self.bind(end), node.this, end) for op, end in ends.items())
 
     def _bind_in(self, node: exp.In) -> Expression:
         value = self.bind(node.this)

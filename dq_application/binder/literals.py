@@ -50,6 +50,15 @@ def counts_only_its_digits(node: exp.Expr) -> bool:
     return isinstance(node, exp.Literal)
 
 
+def side_beyond_bigint(node: exp.Expr) -> int:
+    """1 for a number that is written out and above every BIGINT, -1 for one below them all, and else 0."""
+    node = node.unnest()
+    sign, digits = (-1, node.this) if isinstance(node, exp.Neg) else (1, node)
+    if not isinstance(digits, exp.Literal) or digits.is_string or "e" in digits.name.lower():
+        return 0
+    return sign if Decimal(digits.name) > 2**63 - (sign > 0) else 0
+
+
 def named_type(node: exp.DataType) -> types.Type:
     name = node.this.name
     if name == "DECIMAL":

@@ -21,6 +21,7 @@ from dq_application.algebra.types import (
     decimal,
 )
 from dq_application.dialects.base import Scope, constant
+from dq_application.dialects.duckdb_arguments import NamingLongArguments
 from dq_application.dialects.engine import EngineDialect
 from dq_application.errors import UnsupportedError
 from dq_application.sql.time_patterns import TimePattern
@@ -62,7 +63,7 @@ _GIVING_INTEGERS = (
 )
 
 
-class DuckDbDialect(EngineDialect):
+class DuckDbDialect(NamingLongArguments):
     name = "DuckDB"
     raise_error = "ERROR"
     copies = "UNNEST(RANGE(CAST({} AS BIGINT)))"
@@ -235,12 +236,12 @@ class DuckDbDialect(EngineDialect):
     def _write_div(self, node: Call, scope: Scope) -> str:
         left, right = self.arguments(node, scope)
         if isinstance(node.args[1], Literal) and node.args[1].value != -1:
-            return f"({left} // NULLIF({right}, 0))"
-        return self._wrapped(f"(CAST({left} AS HUGEINT) // NULLIF({right}, 0))", BIGINT)
+            return f"({left} // {_unless_zero(right)})"
+        return self._wrapped(f"(CAST({left} AS HUGEINT) // {_unless_zero(right)})", BIGINT)
 
     def _write_arithmetic(self, node: Call, scope: Scope) -> str:
         left, right = self.arguments(node, scope)
-        divisor = f"NULLIF({right}, 0)" if node.op in "/%" else right
+        divisor = _unless_zero(right) if node.op in "/%" else right
         result = self.type_name(node.type)
         if node.type.is_integer:
             wide = "HUGEINT" if node.type == BIGINT else "BIGINT"
@@ -359,6 +360,11 @@ def _decoded_before_windows(query: Select) -> Select:
     order_by = tuple((rewrite(key, from_below), order) for key, order in query.order_by)
     below = Select(query.source, tuple((column.name, value) for value, column in inputs.items()), query.where)
     return Select(below, columns, (), order_by, query.limit)
+
+
+def _unless_zero(divisor: str) -> str:
+    """NULLIF is a macro for the same, and would hide that it doubles its argument."""
+    return f"CASE WHEN {divisor} <> 0 THEN {divisor} END"
 
 
 def _has_map(type_: Type) -> bool:

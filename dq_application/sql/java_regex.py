@@ -16,7 +16,7 @@ MAX_NESTING = 100
 @dataclass(frozen=True)
 class Anchor:
     kind: str
-    """`A`, `z`, `Z`, `b` or `B` as after a backslash; `^` and `$` for the ends of any line."""
+    """`A`, `z`, `Z` or `b` as after a backslash; `^` and `$` for the ends of any line."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class _Parser:
             return ANY if "s" in self.flags else ~LINE_BREAKS
         if end := self._take(r"[$^]"):
             return Anchor(end[0] if "m" in self.flags else {"^": "A", "$": "Z"}[end[0]])
-        if anchor := self._take(r"\\([AzZ]|[bB](?!\{g))"):
+        if anchor := self._take(r"\\([AzZ]|b(?!\{g))"):
             return Anchor(anchor[1])
         if reference := self._take(r"\\(?:([1-9][0-9]*)|k<(\w+)>)"):
             return self._backreference(reference)
@@ -158,7 +158,10 @@ class _Parser:
         if not self._take(r"\)"):
             raise self._invalid("a ( is never closed")
         self.flags = outer_flags
-        return Group(opening, branches)
+        group = Group(opening, branches)
+        if opening.startswith("?<") and not _has_evident_length(group):
+            raise UnsupportedError("a backreference or a repeated group in a lookbehind")
+        return group
 
     def _backreference(self, match: re.Match[str]) -> Backreference:
         if match[2] and match[2] not in self.group_names:
@@ -219,7 +222,7 @@ class _Parser:
             return chr(int(octal[1], 8))
         if control := self._take(r"\\([tnrfae])"):
             return "\t\n\r\f\a\x1b"["tnrfae".index(control[1])]
-        if rare := self._take(r"\\[cGNRX]|\\b\{g\}"):
+        if rare := self._take(r"\\[BcGNRX]|\\b\{g\}"):
             raise UnsupportedError(f"{rare[0]} in a regular expression")
         if plain := self._take(r"\\([^a-zA-Z0-9])|([^\\])"):
             return plain[1] or plain[2]
@@ -227,6 +230,13 @@ class _Parser:
 
     def _cased(self, characters: Characters) -> Characters:
         return characters.with_both_ascii_cases() if "i" in self.flags else characters
+
+
+def _has_evident_length(node: Node) -> bool:
+    """Java refuses most other lookbehinds, even where Python finds their length."""
+    if isinstance(node, Group):
+        return all(_has_evident_length(item) for branch in node.branches for item in branch)
+    return isinstance(node.item, Characters) if isinstance(node, Repeat) else not isinstance(node, Backreference)
 
 
 def _unquoted(match: re.Match[str]) -> str:

@@ -118,8 +118,7 @@ class _Writer:
         word = self._characters(named_class("L") | named_class("Nd") | Characters.of("_"))
         mark = self._characters(named_class("Mn"))
         after_word = f"(?<={word})|(?<={word}{mark})|(?<={word}{mark}{mark})"
-        boundary = f"(?:{after_word})(?!{word}|{mark})|(?!{after_word})(?={word})"
-        return f"(?:{boundary})" if kind == "b" else f"(?!{boundary})"
+        return f"(?:(?:{after_word})(?!{word}|{mark})|(?!{after_word})(?={word}))"
 
     def _line_break(self) -> str:
         return rf"(?:\r\n|{self._characters(LINE_BREAKS)})"
