@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from dq_application.errors import UnavailableError
 from dq_task.errors import InputError
@@ -72,7 +73,8 @@ class Livy:
         self._label = f"Livy at {urlsplit(url_without_secrets(entry.url)).netloc}"
         self._session = requests.Session()
         self._session.headers["X-Requested-By"] = "dq"
-        self._session.auth = _kerberos() if entry.kerberos else (entry.user, entry.password) if entry.user else None
+        login = (entry.user.encode(), entry.password.encode())  # requests would take Latin-1
+        self._session.auth = _kerberos() if entry.kerberos else HTTPBasicAuth(*login) if entry.user else None
 
     def run(self, request: dict[str, Any], watch: Watch) -> str:
         """Says how it ended."""
@@ -80,11 +82,9 @@ class Livy:
         with self._session:
             try:
                 number = self._submit(request, watch)
-                ending = self._wait(number, watch)
+                ending = self._wait(number, request["name"], watch)
                 with suppress(UnavailableError):
-                    log = self._call("GET", f"/{number}/log", params={"size": 1000}) or {}
-                    for line in log.get("log") or ():
-                        watch.read(line)
+                    self._read_log(number, request["name"], watch)
                 return ending
             finally:
                 if not ending:
@@ -104,9 +104,9 @@ class Livy:
 
         return _patiently(attempt, watch)
 
-    def _wait(self, number: int, watch: Watch) -> str:
+    def _wait(self, number: int, name: str, watch: Watch) -> str:
         pause = 0.2
-        while batch := _patiently(lambda: self._call("GET", f"/{number}"), watch):
+        while batch := _patiently(lambda: self._batch(number, name), watch):
             watch.see(LivyBatch(number, batch.get("appId"), str(batch.get("state"))))
             if batch.get("state") in LIVY_ENDINGS:
                 return f"Livy's batch {number} ended as {batch['state']}"
@@ -114,11 +114,22 @@ class Livy:
             time.sleep(pause := min(pause * 1.2, _LONGEST_POLL_SECONDS))
         return f"Livy no longer knows the batch {number}"
 
+    def _read_log(self, number: int, name: str, watch: Watch) -> None:
+        """With no `from`, Livy gives the last lines."""
+        log = self._batch(number, name) and self._call("GET", f"/{number}/log", params={"size": 1000})
+        for line in (log or {}).get("log") or ():
+            watch.read(line)
+
+    def _batch(self, number: int, name: str, seconds: float = _REQUEST_SECONDS) -> Any:
+        """A Livy that restarts without recovery counts from 0 again, so the number may now be a stranger's."""
+        batch = self._call("GET", f"/{number}", seconds)
+        return batch if batch and batch.get("name", name) == name else None  # before 0.6 it tells no name
+
     def _cancel(self, number: int | None, name: str, watch: Watch) -> None:
         for _ in range(_CANCEL_ATTEMPTS):
             with suppress(UnavailableError):
                 number = self._find(name, _CANCEL_SECONDS) if number is None else number
-                if number is not None:
+                if number is not None and self._batch(number, name, _CANCEL_SECONDS):
                     self._call("DELETE", f"/{number}", seconds=_CANCEL_SECONDS)
                 return
         watch.warn_unstopped(f"Livy's batch {name}")
@@ -136,6 +147,8 @@ class Livy:
         """None for what Livy does not know."""
         try:
             reply = self._session.request(method, self._batches + path, timeout=seconds, **parts)
+            if reply.request.method != method:  # as a GET it succeeds, and does nothing
+                raise UnavailableError(f"{self._label} redirects: give its final address as `url`")
             if reply.ok or reply.status_code == requests.codes.not_found:
                 return reply.json() if reply.ok else None
         except requests.RequestException as error:

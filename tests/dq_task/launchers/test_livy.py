@@ -24,7 +24,7 @@ def without_spark(request):
 def livy(project, monkeypatch):
     monkeypatch.setattr(launcher, "RETRY_SECONDS", (0, 0, 0))
     with start_livy(without_spark) as livy:
-        project.config["clusters"] = {"prod": {"livy": {"url": livy.url, "user": "etl", "password": "livy-pw"}}}
+        project.config["clusters"] = {"prod": {"livy": {"url": livy.url, "user": "etl", "password": "livy-密"}}}
         yield livy
 
 
@@ -43,7 +43,7 @@ def test_a_batch_runs_the_checks(project, livy, shop):
         "conf": {"spark.kerberos.principal": "etl@EXAMPLE.COM"},
     }
     assert "s3cret" not in str(request)
-    assert livy.headers[0]["Authorization"] == f"Basic {base64.b64encode(b'etl:livy-pw').decode()}"
+    assert livy.headers[0]["Authorization"] == f"Basic {base64.b64encode('etl:livy-密'.encode()).decode()}"
     assert [path.name for path in project.folder.glob(".dq/errors/*/*")] == [Path(check.error_rows).parent.name]
 
 
@@ -69,6 +69,18 @@ def test_a_lasting_fault_is_an_error(project, livy, shop, method, mishaps, compl
     (check,) = project.run(NOT_NULL, on=shop).checks
 
     assert (check.outcome, complaint in check.message, livy.deleted) == ("error", True, deleted)
+
+
+@pytest.mark.parametrize("outage", [[], [(502, "restarting")] * 4], ids=["while waiting", "when cancelling"])
+def test_a_strangers_batch_with_our_number_is_left_alone(project, livy, shop, outage):
+    project.config["clusters"]["prod"]["timeout"] = 60
+    strangers = (200, {"id": 0, "name": None, "appId": "application_1_99", "state": "running"})
+    livy.mishaps["GET"], livy.command_for = [*outage, *[strangers] * 200], lambda _: ["sleep", "600"]
+
+    (check,) = project.run(NOT_NULL, on=shop).checks
+
+    assert (check.outcome, livy.deleted) == ("error", [])
+    assert ("answered 502" if outage else "no longer knows the batch 0") in check.message
 
 
 def test_a_dead_batch_is_explained_from_its_log(project, livy, shop):
