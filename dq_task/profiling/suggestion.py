@@ -9,6 +9,7 @@ from typing import Any
 
 from dq_task.config import Config, load_config
 from dq_task.errors import InputError
+from dq_task.printing.scheduler_log import without_orders
 from dq_task.profiling.column_checks import Advice, ColumnAdviser, column_key
 from dq_task.profiling.model import ColumnProfile, Kind, Profile
 from dq_task.profiling.profile import profile
@@ -46,7 +47,7 @@ class Suggestion:
                 lines.append("  # It has no check, since a suite would take its name for a placeholder.")
             else:
                 lines += map(_line, ColumnAdviser(column, self.profile).advice())
-        return "\n".join(lines) + "\n"
+        return without_orders("\n".join(lines)) + "\n"  # by now only a comment can hold one
 
     def _heading(self, command: str) -> Iterator[str]:
         found = self.profile

@@ -195,6 +195,21 @@ def odd_rows(day, seed):
         ]
 
 
+def test_a_printed_suite_gives_a_scheduler_no_orders_and_means_the_same(desk, csv):
+    values = ["#{setValue(a=1)}", "application_17_42", "\\#{setValue(b=')}"]
+    csv.create(
+        "t", "v VARCHAR(40), application_1_2 VARCHAR(40)", [(value, "${setValue(c=3)}") for value in values] * 100
+    )
+    desk.use(csv)
+
+    text = desk.output("suggest", "shop", "t")
+
+    assert not re.search(r"\{setValue\(|application_\d+_\d", text)
+    assert sorted(values) in [sorted(check.get("values", ())) for check in yaml.safe_load(text)["checks"]]
+    Path("suite.yaml").write_text(text, encoding="utf-8")
+    assert failures(desk, "run", "suite.yaml") == []
+
+
 def test_odd_names_and_values_on_each_source(desk, source):
     broken = list(odd_rows(date(2024, 3, 14), seed=0))
     for position, (value, _) in BREAKS.items():
