@@ -8,7 +8,7 @@ from itertools import groupby
 from click import style
 
 from dq_task.printing.run_text import COLOURS
-from dq_task.printing.scheduler_log import json_without_orders, without_orders
+from dq_task.printing.scheduler_log import without_orders
 from dq_task.results import SEEDED, Outcome, exact_json
 from dq_task.store.trends import Point, Trend
 from dq_task.text import one_line, shorten
@@ -46,7 +46,7 @@ def history_json(trends: Sequence[Trend]) -> str:
         }
         for trend in trends
     ]
-    return json_without_orders(exact_json({"checks": checks}))
+    return exact_json({"checks": checks})
 
 
 def metrics_text(trends: Sequence[Trend], each_run: bool) -> str:

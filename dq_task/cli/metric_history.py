@@ -11,7 +11,6 @@ from dq_task.cli.history_text import metrics_text
 from dq_task.config import load_config
 from dq_task.errors import InputError
 from dq_task.griffin.verdicts.trends import metric_trends
-from dq_task.printing.scheduler_log import json_without_orders
 from dq_task.reporting.finding import run_name_of
 from dq_task.results import exact_json
 from dq_task.runner.business_time import midnight_of
@@ -28,7 +27,7 @@ def metric_history(
     days: int,
     until: str | None,
     config: str | None,
-) -> str | bytes:
+) -> str:
     """Raises InputError if there is nothing to show."""
     if table:
         raise InputError("--table does not go with --metrics; give the measure's name")
@@ -65,7 +64,7 @@ def _trends(name: str, last_day: datetime, days: int, zone: ZoneInfo, connection
     return metric_trends(name, documents, zone)
 
 
-def _json(trends: list[Trend]) -> bytes:
+def _json(trends: list[Trend]) -> str:
     metrics = [
         {
             "name": trend.run_name,
@@ -74,4 +73,4 @@ def _json(trends: list[Trend]) -> bytes:
         }
         for trend in trends
     ]
-    return json_without_orders(exact_json({"metrics": metrics})).encode()
+    return exact_json({"metrics": metrics})

@@ -41,7 +41,8 @@ def parameters_option(meaning: str) -> Callable[[Command], Command]:
     return click.option("-p", "--parameter", "parameters", help=f"{meaning} May be repeated.", **settings)
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator for all, in the order of the help."""
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
@@ -51,12 +52,12 @@ def _pattern_option(flag: str, name: str, meaning: str) -> Callable[[Command], C
 
 file_argument = click.argument("source", metavar="FILE")
 files_argument = click.argument("source", metavar="FILE...", nargs=-1, required=True, callback=_read_files)
-time_options = _together(
+time_options = together(
     click.option("--time", metavar="TIME", help="The business time, such as '2024-03-14 09:30:00'. Default: now."),
     biz_date_option,
 )
-reading_options = _together(config_option, parameters_option("The value of ${NAME}."))
-input_options = _together(
+reading_options = together(config_option, parameters_option("The value of ${NAME}."))
+input_options = together(
     reading_options,
     _pattern_option("--check", "checks", "Only checks of this name; * and ? are wildcards. May be repeated."),
     _pattern_option("--tag", "tags", "Only checks with this tag. Likewise."),

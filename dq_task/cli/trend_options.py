@@ -5,25 +5,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dq_task.cli.options import Command, config_option
+from dq_task.cli.options import config_option, together
 
 if TYPE_CHECKING:
     from dq_task.config import Config
     from dq_task.store.trends import Trend
 
 
-def trend_options(command: Command) -> Command:
-    options = (
-        click.argument("name", required=False),
-        click.option("--check", metavar="NAME", help="Only this check."),
-        click.option("--table", metavar="NAME", help="Only the checks of this table."),
-        click.option("--days", metavar="N", type=click.IntRange(1, 3660), default=30, help="How many. Default: 30."),
-        click.option("--until", metavar="DAY", help="The last day. Default: the newest that has a result."),
-        config_option,
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+trend_options = together(
+    click.argument("name", required=False),
+    click.option("--check", metavar="NAME", help="Only this check."),
+    click.option("--table", metavar="NAME", help="Only the checks of this table."),
+    click.option("--days", metavar="N", type=click.IntRange(1, 3660), default=30, help="How many. Default: 30."),
+    click.option("--until", metavar="DAY", help="The last day. Default: the newest that has a result."),
+    config_option,
+)
 
 
 def chosen_trends(

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from dq_task.cli.streams import show
+from dq_task.cli.options import format_option
+from dq_task.cli.streams import show, show_json_text
 from dq_task.cli.trend_options import chosen_trends, trend_options
 from dq_task.errors import InputError
 
@@ -12,16 +13,18 @@ from dq_task.errors import InputError
 @click.command("history")
 @trend_options
 @click.option("--metrics", is_flag=True, help="Show the metrics of Griffin's measures. --check then names a metric.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
+@format_option("json")
 def command(form: str, metrics: bool, **choice: Any) -> int:
     """Show recorded results: a line for each check or, with --check, for each run.
 
     NAME is a suite's, a node's or a measure's, or its file. By default, all are shown.
     """
+    as_json = form == "json"
+    write = show_json_text if as_json else show
     if metrics:
         from dq_task.cli.metric_history import metric_history
 
-        show(metric_history(form == "json", **choice))
+        write(metric_history(as_json, **choice))
         return 0
     from dq_task.cli.history_text import history_json, overview_text, runs_text
 
@@ -33,5 +36,5 @@ def command(form: str, metrics: bool, **choice: Any) -> int:
         if choice["name"] and has_metrics(choice["name"], choice["config"]):
             raise InputError(f"{error}\nAdd --metrics for the metrics of that measure.") from None
         raise
-    show(history_json(trends).encode() if form == "json" else (runs_text if choice["check"] else overview_text)(trends))
+    write((history_json if as_json else runs_text if choice["check"] else overview_text)(trends))
     return 0

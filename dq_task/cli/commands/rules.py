@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from dq_task.cli.options import config_option
+from dq_task.cli.options import config_option, format_option
 from dq_task.cli.streams import complain, show, show_json
 from dq_task.errors import InputError
 
@@ -12,9 +12,7 @@ from dq_task.errors import InputError
 @click.command("rules")
 @click.argument("name", required=False)
 @config_option
-@click.option(
-    "--format", "form", type=click.Choice(["text", "json", "markdown"]), default="text", help="Default: text."
-)
+@format_option("json", "markdown")
 @click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of titles and labels. Default: en.")
 def command(name: str | None, config: str | None, form: str, language: str) -> int:
     """List the rules, your own too, or describe the one called NAME.
