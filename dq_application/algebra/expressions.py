@@ -185,8 +185,8 @@ def call(op: str, arguments: Iterable[Expression], type_: Type) -> Expression:
             return is_null(first.args[0])
         if op == "display" and first.args[0].type == TEXT:
             return first.args[0]
-    if op == "cast" and type_ == DOUBLE and isinstance(first, Call) and _is_integer_as_float(first):
-        return Call(op, first.args, type_)  # Spark's optimizer drops the cast between, and its rounding with it
+    if isinstance(first, Call) and _spark_skips(first, op, type_):
+        return Call(op, first.args, type_)
     if op == "not" and isinstance(first, Call) and first.op == "not":
         return first.args[0]
     if op in COMPARISONS and any(isinstance(arg, Literal) and arg.value is None for arg in args):
@@ -195,8 +195,11 @@ def call(op: str, arguments: Iterable[Expression], type_: Type) -> Expression:
     return (len(literals) == len(args) and _folded(op, literals, type_)) or Call(op, args, type_)
 
 
-def _is_integer_as_float(node: Call) -> bool:
-    return node.op == "cast" and node.type == FLOAT and node.args[0].type.is_integer
+def _spark_skips(inner: Call, op: str, type_: Type) -> bool:
+    """Its optimizer drops these inner calls, though a FLOAT would round, and the upper case of ß is SS."""
+    if op == inner.op == "cast":
+        return (inner.type, type_) == (FLOAT, DOUBLE) and inner.args[0].type.is_integer
+    return op in ("lower", "upper") and inner.op in ("lower", "upper")
 
 
 def _folded(op: str, args: list[Literal], type_: Type) -> Literal | None:

@@ -14,7 +14,9 @@ from tests.dq_application.dialects.differential import DECLINED, differences, ex
 from tests.properties.seeds import case_count, seeded
 from tests.properties.spark_expressions import CALLS, CHOOSING, NESTED_COLUMNS, expressions
 
-EXPRESSIONS = expressions(seeded("expressions"), case_count(150))
+# Spark's optimizer changes these on a stored table, though not on the VALUES that the other tests ask it about.
+OPTIMIZED = ["floor(float(b))", "CAST(i AS FLOAT) / 3", "lower(upper(s))", "upper(lower(s))"]
+EXPRESSIONS = [*OPTIMIZED, *expressions(seeded("expressions"), case_count(150))]
 # PySpark would turn timestamps into this machine's zone, refuse late dates and pad small decimals.
 FROM_TEXT = {
     "timestamp": str,

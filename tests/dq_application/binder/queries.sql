@@ -76,5 +76,5 @@ SELECT a.id, b.id FROM t a LEFT JOIN t b ON (a.s = b.s OR a.n = b.s) AND a.k <> 
 SELECT id, explode(split(s, ',')) AS part FROM t WHERE k > 0
 SELECT count(*) FROM (SELECT explode(split(w, '[-/]')) FROM t)
 SELECT part, count(*) FROM t LATERAL VIEW explode(split(w, '-')) parts AS part WHERE part <> '03' GROUP BY part
-SELECT k, substr(upper(lower(upper(lower(upper(lower(max(s))))))), count(*) - 12, (SELECT max(k) FROM t)) FROM t GROUP BY k
-SELECT id, substr(upper(lower(upper(lower(upper(lower(lag(s) OVER (ORDER BY id))))))), k - 3) FROM t
+SELECT k, substr(substr(substr(substr(max(s), k - 9), k - 8), k - 7), count(*) - 12, (SELECT max(k) FROM t)) FROM t GROUP BY k
+SELECT id, substr(substr(substr(substr(lag(s) OVER (ORDER BY id), k - 9), k - 8), k - 7), k - 3) FROM t

@@ -309,9 +309,6 @@ regexp_replace(s, '(a)', '$10')
 regexp_replace(s, '(a)()()()()()()()()(b)', '$10$01')
 - CAST(NULL AS DECIMAL(10, 2))
 1 / mod(m, 1 + 1)
--- Spark's optimizer drops a FLOAT between an integer and a double
-floor(float(b))
-CAST(i AS FLOAT) / 3
 -- Beside a number beyond BIGINT, even NULL is less or greater
 b < 9223372036854775808
 -9223372036854775809 >= i
@@ -324,4 +321,4 @@ m < 99999999999999999999
 -- Nested so deeply that DuckDB's SQL names the arguments
 7 / (f / (7 / (k / (7 / (k / (7 / (k / (7 / (k / (7 / (k / (7 / (k / (7 / (k / (7 / k))))))))))))))))
 string(int(string(int(string(int(string(int(string(int(n))))))))))
-substr(upper(lower(upper(lower(upper(lower(s)))))), k - 3, k)
+substr(substr(substr(substr(s, k - 9), k - 8), k - 7), k - 3, k)
