@@ -1,9 +1,11 @@
 """The Python that stands in for a JVM class of the user's own. dq.yaml maps the one to the other."""
 
 import sys
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+from dq_application.job.database import Database
 from dq_task.config import Config
 from dq_task.errors import Place
 from dq_task.griffin.parts import wrong
@@ -27,3 +29,8 @@ def stand_in_for(jvm_class: str, config: Config, place: Place) -> Any:
         return getattr(import_module(module), name)
     except Exception as error:
         raise config.wrong(field, f"cannot be loaded: {type(error).__name__}: {error}") from None
+
+
+def without_secrets(words: str, config: Mapping[str, Any]) -> str:
+    """A stand-in's error may quote the `config` that it was given."""
+    return Database("", "", parameters=tuple((key, str(value)) for key, value in config.items())).redact(words)

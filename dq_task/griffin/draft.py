@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from sqlglot import exp
 
@@ -59,6 +59,17 @@ class Field(NamedTuple):
     type: str
 
 
+_Purpose = Literal["records", "sample", "update"]
+
+
+class _Kept(NamedTuple):
+    """Rows that the writer at `position` leaves as files."""
+
+    purpose: _Purpose
+    name: str
+    position: int
+
+
 class Draft:
     def __init__(
         self, name: str, venue: Venue, tmst: int, wants_records: bool = True, window: Window | None = None
@@ -68,6 +79,7 @@ class Draft:
         """Whom a failure is laid to: see `working_for`."""
         self.warnings: list[str] = []
         self.readers: list[Reader] = []
+        self.transformers: list[Transformer] = []
         self.datasources: dict[str, None] = {}
         """Those of dq.yaml that it reads."""
         self.sensitive: set[str] = set()
@@ -76,13 +88,10 @@ class Draft:
         self.wants_records = wants_records
         self._name, self._numbers = name, count(1)
         self._mark = os.urandom(4).hex()  # a stream's drafts share one venue
-        self._transformers: list[Transformer] = []
         self._source_views: dict[str, str] = {}
         self._writers: list[Writer] = []
         self._questions: dict[int, Question] = {}
-        self._record_names: dict[int, str] = {}
-        self._updated_names: dict[int, str] = {}
-        self._sample_names: dict[int, str] = {}
+        self._kept: list[_Kept] = []
         self._readings: list[Callable[[], Iterable[Metrics]]] = []
 
     @contextmanager
@@ -114,12 +123,12 @@ class Draft:
 
     def define(self, stem: str, query: Query) -> str:
         """A view under a name of our own, which nothing later takes over."""
-        self._transformers.append(Transformer(self._new_name(stem), _sql(query)))
-        return self._transformers[-1].output_table
+        self.transformers.append(Transformer(self._new_name(stem), _sql(query)))
+        return self.transformers[-1].output_table
 
     def name(self, users_name: str, view: str) -> None:
         """From here on, that name in SQL means `view`."""
-        self._transformers.append(Transformer(users_name, _sql(select(exp.Star(), source=view))))
+        self.transformers.append(Transformer(users_name, _sql(select(exp.Star(), source=view))))
 
     def name_source(self, users_name: str, view: str) -> None:
         """Likewise, and the run fails if it cannot be read, even where nothing is asked of it."""
@@ -143,23 +152,19 @@ class Draft:
 
     def keep_records(self, name: str, view: str) -> None:
         if self.wants_records or self.venue.sampled_rows:
-            self._record_names[len(self._writers)] = name
-            masked, limit = tuple(sorted(self.sensitive)), None if self.wants_records else self.venue.sampled_rows
-            self._writers.append(replace(self._file_writer(view), masked=masked, limit=limit))
+            self._keep("records", name, view, self.sensitive, None if self.wants_records else self.venue.sampled_rows)
 
     def keep_sample(self, view: str) -> None:
         """A few missed rows that are in no record set, if the venue wants such. No sink gets them."""
         if limit := self.venue.sampled_rows:
-            self._sample_names[len(self._writers)] = self.owner
-            self._writers.append(replace(self._file_writer(view), masked=tuple(sorted(self.sensitive)), limit=limit))
+            self._keep("sample", self.owner, view, self.sensitive, limit)
 
     def before_fetching(self) -> None:
         """A connector has read its settings, and is about to get its rows by itself. A rehearsal stops here."""
 
     def update_source(self, name: str, view: str) -> None:
         if self.window:
-            self._updated_names[len(self._writers)] = name
-            self._writers.append(self._file_writer(view))
+            self._keep("update", name, view)
 
     def fields_of(self, view: str) -> list[Field]:
         """It runs a job of its own, which reads no rows. On a cluster, that is one more application."""
@@ -167,12 +172,12 @@ class Draft:
 
     def fields_of_each(self, views: Iterable[str]) -> list[list[Field]]:
         """One such job serves them all."""
-        lists = self._report([self._column_list(view, self.owner) for view in views]).outputs
+        lists = self._report(self.job(self._column_list(view, self.owner) for view in views)).outputs
         return [[Field(str(name), str(type_)) for name, type_, *_ in _of_kind(Rows, each).values] for each in lists]
 
     def rows_of(self, view: str) -> RecordSet:
         """It runs a job of its own, for a step that needs the rows in Python."""
-        (files,) = self._report([replace(self._file_writer(view), omit_empty=False)]).outputs
+        (files,) = self._report(self.job([replace(self._file_writer(view), omit_empty=False)])).outputs
         return self._record_set(view, self.owner, files)
 
     def job(self, writers: Iterable[Writer] | None = None) -> Job:
@@ -181,34 +186,46 @@ class Draft:
         settings = job_settings(self.config, time, self.datasources)
         chosen = tuple(self._writers if writers is None else writers)
         settings |= zone | self._storage()
-        functions = functions_named((transformer.sql for transformer in self._transformers), self.config)
-        return Job(self._name, tuple(self.readers), tuple(self._transformers), chosen, settings, functions)
+        functions = functions_named((transformer.sql for transformer in self.transformers), self.config)
+        return Job(self._name, tuple(self.readers), tuple(self.transformers), chosen, settings, functions)
 
     def run(self) -> Findings:
         """Raises RunError if any part fails: a document with some metrics missing would look whole."""
         sources = [self._column_list(view, f"the source {name}") for name, view in self._source_views.items()]
-        report = self._report([*self._writers, *sources], first_blamed=len(self._writers))
+        job = self.job([*self._writers, *sources])
+        report = self._report(job, first_blamed=len(self._writers))
         for position, question in self._questions.items():
             question.answer(*(_of_kind(Rows, output) for output in report.outputs[position : position + 2]))
-        records, updates, samples = (
-            tuple(self._record_set(name, self._writers[at].name, report.outputs[at]) for at, name in names.items())
-            for names in (self._record_names, self._updated_names, self._sample_names)
-        )
+
+        def kept(wanted: _Purpose) -> tuple[RecordSet, ...]:
+            return tuple(
+                self._record_set(name, job.writers[position].name, report.outputs[position])
+                for purpose, name, position in self._kept
+                if purpose == wanted
+            )
+
         metrics = tuple(metrics for reading in self._readings for metrics in reading())
         warnings = tuple(dict.fromkeys((*report.notes(), *self.warnings)))
-        return Findings(metrics, records, updates, warnings, report, self.job(), tuple(self.datasources), samples)
+        datasources = tuple(self.datasources)
+        return Findings(metrics, kept("records"), kept("update"), warnings, report, job, datasources, kept("sample"))
+
+    def _keep(
+        self, purpose: _Purpose, name: str, view: str, masked: Collection[str] = (), limit: int | None = None
+    ) -> None:
+        self._kept.append(_Kept(purpose, name, len(self._writers)))
+        self._writers.append(replace(self._file_writer(view), masked=tuple(sorted(masked)), limit=limit))
 
     def _record_set(self, name: str, owner: str, output: object) -> RecordSet:
         files = _of_kind(Files, output)
         return RecordSet(name, owner, files.path, files.count, self.venue.storage)
 
-    def _report(self, writers: list[Writer], first_blamed: int = 0) -> Report:
+    def _report(self, job: Job, first_blamed: int = 0) -> Report:
         try:
-            report = self.venue.route(self.job(writers), self.datasources).report(self.venue.engine)
+            report = self.venue.route(job, self.datasources).report(self.venue.engine)
         except InvalidJobError as error:
             raise InputError(f"{self._name}: {error}") from None
         blamed: dict[str, str] = {}
-        outcomes = list(zip(writers, report.outputs, strict=True))
+        outcomes = list(zip(job.writers, report.outputs, strict=True))
         for writer, output in outcomes[first_blamed:] + outcomes[:first_blamed]:
             if isinstance(output, Failure):
                 blamed.setdefault(output.message, writer.name)

@@ -21,17 +21,11 @@ class SinkPart(Part):
     config: dict[str, Any] = {}
 
 
-class CheckpointPart(Part):
-    type: Word = ""
-    config: dict[str, Any] = {}
-
-
 class Env(Part):
     label: str = Field(default="env", alias="dq.label")
     """What complaints call the file."""
     spark: SparkPart
     sinks: list[SinkPart] = []
-    griffin_checkpoint: list[CheckpointPart] = []
 
     @property
     def place(self) -> Place:

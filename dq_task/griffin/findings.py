@@ -73,3 +73,5 @@ class Findings:
     """What ran, which tells who may see the metrics."""
     datasources: tuple[str, ...] = ()
     samples: tuple[RecordSet, ...] = ()
+    doubt: str = ""
+    """Why no check may pass on these metrics."""

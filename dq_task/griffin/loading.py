@@ -13,6 +13,7 @@ from dq_task.errors import InputError, Place
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.env import Env
 from dq_task.griffin.parts import Part, read_part
+from dq_task.griffin.urls import url_of
 from dq_task.inputs.documents import MAX_BYTES, MalformedError, json_value, parse_json
 from dq_task.text import url_without_secrets
 
@@ -65,7 +66,7 @@ def _parsed(text: str, label: str) -> Any:
 
 def _text_at(url: str, label: str, config: Config) -> str:
     try:
-        content = _from_the_web(url) if re.match("https?://", url) else _from_a_store(url, config)
+        content = _from_the_web(url) if re.match("https?://", url) else _from_a_store(url_of(url), config)
         if len(content) > MAX_BYTES:
             raise InputError(f"{label}: the file is larger than the limit of {MAX_BYTES:,} bytes")
         return content.decode("utf-8-sig")

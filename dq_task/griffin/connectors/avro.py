@@ -3,10 +3,11 @@
 from dq_application.job.model import FileReader
 from dq_task.errors import Place
 from dq_task.griffin.connectors.partitions import with_typed_keys
-from dq_task.griffin.connectors.paths import PathText, absence_of, url_of
+from dq_task.griffin.connectors.paths import absence_of
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.parts import Part, read_part, within, wrong
+from dq_task.griffin.urls import PathText, url_of
 
 
 class _Settings(Part):

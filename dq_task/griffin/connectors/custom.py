@@ -8,9 +8,8 @@ from typing import Any
 import pyarrow as pa
 from pydantic import Field
 
-from dq_application.job.database import Database
 from dq_task.errors import Place
-from dq_task.griffin.classes import stand_in_for
+from dq_task.griffin.classes import stand_in_for, without_secrets
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.findings import RunError
@@ -40,8 +39,7 @@ def rows(draft: Draft, connector: ConnectorPart, place: Place) -> str:
     except Exception as error:
         # Arrow's own words would quote a value.
         cause = "its rows fit no one type for each column" if isinstance(error, pa.ArrowException) else str(error)
-        settings = tuple((key, str(value)) for key, value in connector.config.items())
-        cause = Database("", "", parameters=settings).redact(cause)
+        cause = without_secrets(cause, connector.config)
         raise RunError(f"{draft.owner}: {name} failed: {type(error).__name__}: {cause}") from None
 
 

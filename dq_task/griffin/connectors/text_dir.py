@@ -10,12 +10,12 @@ from pydantic import AfterValidator, Field
 from dq_application.sources.files.stores import Entry, Store, store_for, trying_to
 from dq_application.sources.files.tables import FileTable, is_visible
 from dq_task.errors import Place
-from dq_task.griffin.connectors.paths import Url
 from dq_task.griffin.connectors.text_files import lines_of
 from dq_task.griffin.definition import ConnectorPart
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.parts import Part, read_part, within
 from dq_task.griffin.sensitivity import declared_at
+from dq_task.griffin.urls import Url
 
 
 def _plain_name(name: str) -> str:

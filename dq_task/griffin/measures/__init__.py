@@ -22,8 +22,6 @@ _TYPES = {
 
 
 def add_measures(draft: Draft, definition: Definition) -> None:
-    if draft.window:
-        raise wrong(within(definition.place, "measures"), "are for batch runs; a stream needs `evaluate.rule`")
     names = [part.name for part in definition.measures]
     for number, part in enumerate(definition.measures):
         place = within(definition.place, "measures", number)

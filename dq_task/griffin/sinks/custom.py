@@ -3,8 +3,7 @@
 from copy import deepcopy
 from dataclasses import replace
 
-from dq_application.job.database import Database
-from dq_task.griffin.classes import stand_in_for
+from dq_task.griffin.classes import stand_in_for, without_secrets
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.parts import Part, within
 from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
@@ -26,8 +25,7 @@ class CustomSink(Sink):
             # The other sinks and the store must not see what it changes.
             self._function(deepcopy(self._config), replace(delivery, documents=deepcopy(delivery.documents)))
         except Exception as error:
-            settings = tuple((key, str(value)) for key, value in self._config.items())
-            cause = Database("", "", parameters=settings).redact(str(error))
+            cause = without_secrets(str(error), self._config)
             raise RunError(f"{self._class} failed: {type(error).__name__}: {cause}") from None
 
 

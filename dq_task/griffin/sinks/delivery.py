@@ -36,8 +36,12 @@ class Setting:
 
     @property
     def zone(self) -> str:
-        """In which the job tells times."""
-        return self.venue.spark_options.conf.get(TIME_ZONE_SETTING, self.venue.config.timezone.key)
+        """In which the job tells times. Arrow knows Java's `GMT+8` only as `+08:00`."""
+        from dq_application.algebra.casts import offset_text, parse_zone
+
+        name = self.venue.spark_options.conf.get(TIME_ZONE_SETTING) or self.venue.config.timezone.key
+        offset = parse_zone(name).utcoffset(None)
+        return name if offset is None else offset_text(offset)
 
     def read[T: Part](self, kind: type[T]) -> T:
         return read_part(kind, self.config, self.place)

@@ -2,30 +2,34 @@
 
 import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from dq_application.job.locations import HDFS_SCHEMES, KEYS_ELSEWHERE, S3_SCHEMES, Location, holds_password
+from dq_application.job.locations import HDFS_SCHEMES, S3_SCHEMES, Location
 from dq_application.sources.files.stores import Store, store_for, trying_to
 from dq_task.griffin.findings import RecordSet
 from dq_task.griffin.parts import Part, within, wrong
 from dq_task.griffin.sinks.delivery import Delivery, Setting, Sink
+from dq_task.griffin.sinks.retrying import PassingError, with_retries
+from dq_task.griffin.urls import Url
 from dq_task.results import exact_json
 
 if TYPE_CHECKING:
     from dq_task.griffin.sinks.piles import Pile
 
 _MOST_LINES_PER_FILE = 1_000_000
+_RETRIES = 5
 # A slash, what HDFS refuses, and the start of a name that means something else.
 _UNSAFE = re.compile(r"[/\\:%\x00-\x1f]|^\.|^_(?=(?:START|METRICS|LOG|FINISH)$)")
 
 
 class _Config(Part):
-    path: str = Field(min_length=1)
+    path: Url
     max_persist_lines: int = -1
     max_lines_per_file: int = Field(default=10_000, ge=1)
 
@@ -37,12 +41,10 @@ def file_name(users_name: str) -> str:
 class HdfsSink(Sink):
     def __init__(self, setting: Setting) -> None:
         self._setting, self._config = setting, setting.read(_Config)
-        if holds_password(self._config.path):
-            raise wrong(within(setting.place, "path"), KEYS_ELSEWHERE)
         if Location.of(self._config.path).scheme not in ("file", *HDFS_SCHEMES, *S3_SCHEMES):
             raise wrong(within(setting.place, "path"), "must be a local folder, or one on HDFS or S3")
         self.wants_records = self._config.max_persist_lines != 0
-        self._root = f"{Location.of(self._config.path).url}/{file_name(setting.job_name)}"
+        self._root = f"{self._config.path}/{file_name(setting.job_name)}"
         self._unfinished: list[int] = []
 
     def deliver(self, delivery: Delivery) -> None:
@@ -65,14 +67,26 @@ class HdfsSink(Sink):
                     renewed = [name for name in renewed if tmst in piles[name]]
                 for name in renewed:
                     files |= _named(name, piles[name][tmst].files if tmst in piles[name] else [], delivery.is_streaming)
-                _rewrite(store, f"{self._root}/{tmst}", texts, files, renewed)
+                outdated = renewed if delivery.is_streaming else [*renewed, "_METRICS"]
+                self._retried(partial(_rewrite, store, f"{self._root}/{tmst}", texts, files, outdated))
                 self._unfinished.append(tmst)
 
     def finish(self) -> None:
         with trying_to("write", self._root):
             store = store_for(self._root, self._setting.venue.storage)
             for tmst in self._unfinished:
-                _write(store, f"{self._root}/{tmst}/_FINISH", "")
+                self._retried(partial(_write, store, f"{self._root}/{tmst}/_FINISH", ""))
+
+    def _retried(self, write: Callable[[], None]) -> None:
+        """For some ten minutes, a NameNode still sends a share of the writes to a DataNode that has died."""
+
+        def attempt() -> None:
+            try:
+                write()
+            except ConnectionError as error:
+                raise PassingError(f"cannot write {self._root}: {error.strerror or error}") from None
+
+        with_retries(attempt, _RETRIES)
 
     def _piles(self, sets: Sequence[RecordSet], delivery: Delivery, stem: Path) -> dict[int, Pile]:
         piles: dict[int, Pile] = {}
@@ -113,13 +127,13 @@ def _named(name: str, files: Sequence[Path], is_streaming: bool) -> dict[str, Pa
 
 
 def _rewrite(
-    store: Store, folder: str, texts: Mapping[str, str], files: Mapping[str, Path], sets: Collection[str]
+    store: Store, folder: str, texts: Mapping[str, str], files: Mapping[str, Path], outdated: Collection[str]
 ) -> None:
     """`_FINISH` goes first, so a folder that has it is whole."""
     if store.entry(folder):
         store.remove(f"{folder}/_FINISH")
         for entry in store.entries(folder):
-            if entry.name in sets or _is_part_of(entry.name, sets):
+            if entry.name in outdated or _is_part_of(entry.name, outdated):
                 store.remove(entry.url)
     for name, text in texts.items():
         _write(store, f"{folder}/{name}", text)

@@ -19,7 +19,7 @@ logger = logging.getLogger("dq_task")
 _USUAL_SECONDS = 60
 _INDEX_AND_TYPE = re.compile(r"(?P<prefix>.*)/(?P<index>[^/_][^/]*)/(?P<type>_doc|[^/_][^/]*)/?")
 # From a server that has dropped types, and from an index that has another.
-_TYPE_REFUSED = re.compile(r"no handler found|Incorrect HTTP method|more than 1 type")
+_TYPE_REFUSED = re.compile(r"no handler found|Incorrect HTTP method|more than 1 type|Invalid type: expecting")
 
 
 class _Config(Part):

@@ -65,10 +65,16 @@ class MongoSink(Sink):
         except PyMongoError as error:
             if isinstance(error, ConnectionFailure) or error.timeout:
                 raise PassingError(f"MongoDB cannot be reached: {type(error).__name__}") from None
-            cause = (getattr(error, "details", None) or {}).get("codeName", type(error).__name__)
-            raise RunError(f"MongoDB refuses: {cause}") from None
+            raise RunError(f"MongoDB refuses: {_cause(error)}") from None
         except BSONError as error:
             raise RunError(f"MongoDB cannot hold the document: {type(error).__name__}") from None
+
+
+def _cause(error: Exception) -> str:
+    """Not its words, which quote values. A write that is refused has a number, but no name."""
+    details = getattr(error, "details", None) or {}
+    number = f", code {details['code']}" if "code" in details else ""
+    return details.get("codeName") or f"{type(error).__name__}{number}"
 
 
 def _for_bson(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """One connector's micro-batch: from Kafka, through pre.proc, into the cache. A piece at a time is in memory."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
 from sqlglot import exp
@@ -11,32 +12,37 @@ from dq_task.compiler.views import select, spark_sql
 from dq_task.griffin.connectors.preparing import pre_processed
 from dq_task.griffin.definition import ConnectorPart, RulePart
 from dq_task.griffin.draft import Draft
-from dq_task.griffin.findings import RunError
+from dq_task.griffin.findings import RecordSet, RunError
+from dq_task.griffin.streaming.absent_fields import AbsentFields
 from dq_task.griffin.streaming.bad_messages import keep_bad
 from dq_task.griffin.streaming.cache import Cache, view_of, write
+from dq_task.griffin.streaming.field_reads import fields_read
 from dq_task.griffin.streaming.kafka import Piece
 from dq_task.griffin.streaming.layout import Feed
 from dq_task.griffin.streaming.messages import json_rows, text_rows
 from dq_task.griffin.streaming.schemas import conformed, merged, packed, settled, type_of, unpacked
 from dq_task.griffin.streaming.state import State, StateFolder
+from dq_task.rules.user_sql import query_tree
 
 logger = logging.getLogger("dq_task")
 
 
-def take_in(feed: Feed, pieces: Iterable[Piece], draft: Draft, folder: StateFolder, state: State) -> None:
-    """`draft` is the micro-batch's own, and has its time."""
+def take_in(
+    feed: Feed,
+    pieces: Iterable[Piece],
+    new_draft: Callable[[], Draft],
+    folder: StateFolder,
+    state: State,
+    absent: AbsentFields,
+) -> None:
+    """Into the micro-batch of the time `state.latest`."""
     cache, parsing = Cache(folder, state, feed.source.name), _parsing_step(feed.connector)
-    batches = _rows(feed, pieces, draft.tmst, folder, state)
+    batches = _rows(feed, pieces, state.latest, folder, state)
     if len(feed.connector.pre_proc) == bool(parsing):
-        cache.add(batches, draft.tmst)
+        cache.add(batches, state.latest)
     elif files := [write(folder, batch.schema, [batch]) for batch in batches]:
-        schema = pa.schema(settled(unpacked(state.message_schemas[feed.key])))
-        with draft.working_for(f"the source {feed.source.name}"):
-            view = view_of(draft, feed.source.name, folder, files, schema)
-            rows = draft.rows_of(pre_processed(draft, _after_parsing(feed.connector, view), view, feed.place))
-        cache.add(rows.batches(), draft.tmst)
-        for warning in draft.warnings:
-            logger.warning(warning)
+        known = unpacked(state.message_schemas[feed.key])
+        cache.add(_prepared(feed, files, known, new_draft, folder, absent).batches(), state.latest)
 
 
 def check_pre_proc(feed: Feed, draft: Draft, folder: StateFolder) -> None:
@@ -44,6 +50,41 @@ def check_pre_proc(feed: Feed, draft: Draft, folder: StateFolder) -> None:
     with suppress(RunError):
         view = view_of(draft, feed.source.name, folder, [], pa.schema({"value": pa.string()}))
         pre_processed(draft, _after_parsing(feed.connector, view), view, feed.place)
+
+
+def passes_on_new_fields(connector: ConnectorPart) -> bool:
+    """Whether a field that a later message brings will be a column after its pre.proc."""
+    for step in reversed(connector.pre_proc):
+        if isinstance(step, str) or not step.dsl_type.startswith("df"):
+            if not query_tree(step if isinstance(step, str) else step.rule).is_star:
+                return False
+        elif step.rule.strip().lower() == "from_json":
+            return True
+    return False
+
+
+def _prepared(
+    feed: Feed,
+    files: list[Path],
+    known: pa.StructType,
+    new_draft: Callable[[], Draft],
+    folder: StateFolder,
+    absent: AbsentFields,
+) -> RecordSet:
+    while True:
+        draft, schema = new_draft(), pa.schema(settled(absent.added_to(feed.key, known)))
+        with draft.working_for(f"the source {feed.source.name}"):
+            view = view_of(draft, feed.source.name, folder, files, schema)
+            try:
+                rows = draft.rows_of(pre_processed(draft, _after_parsing(feed.connector, view), view, feed.place))
+            except RunError:
+                read = (path for _, path in fields_read(draft.transformers, [view]))
+                if _parsing_step(feed.connector) and absent.note(feed.key, known, read, has_failed=True):
+                    continue
+                raise
+        for warning in draft.warnings:
+            logger.warning(warning)
+        return rows
 
 
 def _rows(

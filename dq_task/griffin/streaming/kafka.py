@@ -23,6 +23,8 @@ logger = logging.getLogger("dq_task")
 PATIENCE_SECONDS = 20.0
 _POLL_SECONDS = 0.1
 _FIRST_PIECE, _MOST_IN_A_PIECE, _PIECE_BYTES = 1000, 50_000, 16 << 20
+_SAY_LITTLE = (KafkaError._TIMED_OUT, KafkaError._TRANSPORT, KafkaError._ALL_BROKERS_DOWN, KafkaError._TIMED_OUT_QUEUE)
+"""Any other error is its own cause, and must not give way to a connection that closed long before."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Kafka:
 
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings, self._piece_size, self._last_fault = settings, _FIRST_PIECE, ""
+        self.cluster = ""
+        """Its id, once `extents` has asked. The oldest brokers have none."""
         try:
             self._consumer = Consumer(settings.client | {"error_cb": self._note, "log_level": 0})
         except KafkaException as error:
@@ -50,7 +54,8 @@ class Kafka:
         extents = {}
         for topic in self._settings.topics:
             with self._asking(topic):
-                found = self._consumer.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic]
+                metadata = self._consumer.list_topics(topic, timeout=PATIENCE_SECONDS)
+                found, self.cluster = metadata.topics[topic], metadata.cluster_id or ""
                 if found.error:
                     raise KafkaException(found.error)
                 for number in found.partitions:
@@ -74,16 +79,22 @@ class Kafka:
                 offsets |= {f"{topic}:{number}": offset for number, offset in places.items()}
 
     def _pieces(self, places: dict[int, int], ends: Mapping[int, int]) -> Iterator[Piece]:
-        heard = monotonic()
-        while left := sum(max(0, end - places[number]) for number, end in ends.items()):
-            events = self._consumer.consume(min(left, self._piece_size), _POLL_SECONDS)
-            if not events and monotonic() - heard > PATIENCE_SECONDS:
+        """Only a step towards the ends counts as an answer, or a busy partition would hide one that is down."""
+
+        def left() -> int:
+            return sum(max(0, end - places[number]) for number, end in ends.items())
+
+        waited = 0.0
+        while before := left():
+            asked = monotonic()
+            messages = _advance(places, self._consumer.consume(min(before, self._piece_size), _POLL_SECONDS))
+            waited = waited + monotonic() - asked if left() == before else 0
+            if waited > PATIENCE_SECONDS:
                 raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
-            if messages := _advance(places, events):
+            if messages:
                 values = pa.array(list(map(Message.value, messages)), pa.large_binary())
                 self._piece_size = min(_MOST_IN_A_PIECE, 1 + _PIECE_BYTES * len(values) // values.nbytes)
                 yield Piece(messages, values)
-                heard = monotonic()
 
     @contextmanager
     def _asking(self, topic: str) -> Iterator[None]:
@@ -91,7 +102,8 @@ class Kafka:
             yield
         except KafkaException as error:
             self._consumer.poll(0)  # lets `_note` hear why
-            cause, self._last_fault = self._last_fault or error.args[0].str(), ""
+            fault, heard, self._last_fault = error.args[0], self._last_fault, ""
+            cause = heard if heard and fault.code() in _SAY_LITTLE else fault.str()
             raise RunError(f"cannot read the Kafka topic {topic}: {self._hidden(cause)}") from None
 
     def _note(self, error: KafkaError) -> None:

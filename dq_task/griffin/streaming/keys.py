@@ -25,7 +25,7 @@ class Keys:
 
     def __init__(self, known: pa.StructType, names: Collection[str]) -> None:
         """`names` are those in the measure, in lower case."""
-        fields = dict(_fields(known, ()))
+        fields = dict(fields_in(known))
         self._kept, self._names = set(fields), {*names, OTHER_FIELDS}
         self._texts = {path for path, kind in fields.items() if kind == pa.string()}
 
@@ -36,7 +36,7 @@ class Keys:
         return any(self._is_new(path) for text in sample.to_pylist() for path in _paths_in(text))
 
     def overflow(self, seen: pa.StructType) -> bool:
-        return sum(self._is_new(path) for path, _ in _fields(seen, ())) > max(0, MOST_FIELDS - len(self._kept))
+        return sum(self._is_new(path) for path, _ in fields_in(seen)) > max(0, MOST_FIELDS - len(self._kept))
 
     def fitted(self, texts: pa.Array) -> pa.Array:
         """The commonest new keys get the room that is left."""
@@ -68,12 +68,13 @@ class Keys:
         return kept | {OTHER_FIELDS: _as_text(others)} if others else kept
 
 
-def _fields(kind: pa.DataType, path: KeyPath) -> Iterator[tuple[KeyPath, pa.DataType]]:
+def fields_in(kind: pa.DataType, path: KeyPath = ()) -> Iterator[tuple[KeyPath, pa.DataType]]:
+    """At all depths, in lower case."""
     while pa.types.is_list(kind):
         kind = kind.value_type
     for field in kind if pa.types.is_struct(kind) else ():
         yield (*path, field.name.lower()), field.type
-        yield from _fields(field.type, (*path, field.name.lower()))
+        yield from fields_in(field.type, (*path, field.name.lower()))
 
 
 def _paths_in(text: str | None) -> list[KeyPath]:

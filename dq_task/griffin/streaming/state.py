@@ -43,6 +43,8 @@ class Backlog(_Saved):
 class State(_Saved):
     offsets: dict[str, dict[str, int]] = {}
     """For each feed and partition, the next to read."""
+    clusters: dict[str, str] = {}
+    """For each feed, the id of the cluster that those offsets belong to."""
     backlog: Backlog | None = None
     message_schemas: dict[str, str] = {}
     row_schemas: dict[str, str] = {}

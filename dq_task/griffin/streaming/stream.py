@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from dq_application.errors import ApplicationError
 from dq_application.job.locations import Location
+from dq_application.job.model import Transformer
 from dq_application.sources.files.stores import store_for
 from dq_task.griffin.batch import measure
 from dq_task.griffin.definition import Definition
@@ -16,18 +18,21 @@ from dq_task.griffin.draft import Draft
 from dq_task.griffin.findings import LOST_STATE, Findings, RunError
 from dq_task.griffin.rules import add_rules
 from dq_task.griffin.sinks import Delivery, open_sinks
-from dq_task.griffin.streaming.backlog import next_ends, note_partitions, plan_backlog
+from dq_task.griffin.streaming.absent_fields import AbsentFields
+from dq_task.griffin.streaming.backlog import next_ends, note_cluster, note_partitions, plan_backlog, skip_empty_steps
 from dq_task.griffin.streaming.bad_messages import sweep_bad
 from dq_task.griffin.streaming.cache import Cache
+from dq_task.griffin.streaming.field_reads import fields_read
 from dq_task.griffin.streaming.intake import check_pre_proc, take_in
 from dq_task.griffin.streaming.kafka import Kafka
 from dq_task.griffin.streaming.layout import layout_of
 from dq_task.griffin.streaming.state import State, StateFolder
 from dq_task.griffin.streaming.window import StreamWindow, oldest_needed
-from dq_task.griffin.streaming.window_sources import attach_window, batch_sources
+from dq_task.griffin.streaming.window_sources import attach_window, batch_sources, open_sources
 from dq_task.griffin.venue import Venue
 from dq_task.griffin.verdicts import Ledger
 from dq_task.store.errors import StoreError
+from dq_task.text import printable
 
 logger = logging.getLogger("dq_task")
 
@@ -44,7 +49,7 @@ class Stream:
         """Raises InputError for a wrong file, and RunError if the stream is running already or has lost its state."""
         self._definition, self._venue, self._show = definition, venue, show
         self.layout, self._sinks = layout_of(definition, venue.env), open_sinks(definition, venue, say)
-        self.folder = StateFolder(venue.config, definition.name)
+        self.folder, self._absent = StateFolder(venue.config, definition.name), AbsentFields(self.layout)
         with ExitStack() as stack:
             self._kafkas = {feed.key: stack.enter_context(closing(Kafka(feed.settings))) for feed in self.layout.feeds}
             self._ledger = stack.enter_context(Ledger(definition, venue))
@@ -61,6 +66,7 @@ class Stream:
             state, feeds = self.state, self.layout.feeds
             extents = {feed.key: self._kafkas[feed.key].extents() for feed in feeds}
             for feed in feeds:
+                note_cluster(state, feed, self._kafkas[feed.key].cluster)
                 note_partitions(state, feed, extents[feed.key])
             backlog = state.backlog or plan_backlog(state, extents)
             is_large = backlog.steps > 1
@@ -68,10 +74,12 @@ class Stream:
                 return
             state.latest = tmst = max(now, state.latest + 1)
             state.measured = state.measured or tmst - 1
+            skip_empty_steps(backlog, state, feeds)
+            new_draft = partial(Draft, self._definition.name, self._venue, tmst)
             for feed in feeds:
                 ends = next_ends(backlog, feed, extents[feed.key])
                 with closing(self._kafkas[feed.key].read(state.offsets[feed.key], ends, is_large)) as pieces:
-                    take_in(feed, pieces, Draft(self._definition.name, self._venue, tmst), self.folder, state)
+                    take_in(feed, pieces, new_draft, self.folder, state, self._absent)
             backlog.done += 1
             state.backlog = backlog if backlog.done < backlog.steps else None
             state.ready = min(feed.source.checkpoint.ready_at(tmst) for feed in feeds)
@@ -130,7 +138,7 @@ class Stream:
         draft = self._draft(window := StreamWindow(self.layout, blank, 0))
         caches = {name: Cache(self.folder, blank, name) for name in self._caches}
         with suppress(RunError):
-            attach_window(draft, self._definition, self.layout, window, caches, self.folder)
+            attach_window(draft, self._definition, self.layout, window, caches, self.folder, self._absent)
             add_rules(draft, self._definition)
 
     @property
@@ -153,17 +161,40 @@ class Stream:
         return False
 
     def _measure(self, window: StreamWindow) -> list[Document]:
-        draft = self._draft(window)
-        after_success = attach_window(draft, self._definition, self.layout, window, self._caches, self.folder)
-        findings = measure(draft, self._definition)
+        findings = self._findings(window)
+        if doubt := self._absent.doubt(self.state):
+            logger.warning(printable(f"{doubt}; until one has, it is NULL. Is it misspelt?"))
         documents = window.documents(findings.metrics, self._definition, self._venue)
         self._sinks.deliver(
             Delivery(window.end, documents, findings.records, is_streaming=True, settled=window.settled)
         )
-        self._ledger.record(documents, replace(findings, metrics=tuple(window.accepted)))
+        self._ledger.record(documents, replace(findings, metrics=tuple(window.accepted), doubt=doubt))
         self._update_sources(window, findings)
-        self._after_commit.append(after_success)
         return documents
+
+    def _findings(self, window: StreamWindow) -> Findings:
+        """A job that fails for want of a field is run again, with that field as NULL."""
+        while True:
+            draft, caches = self._draft(window), self._caches
+            finish = attach_window(draft, self._definition, self.layout, window, caches, self.folder, self._absent)
+            first_rule = len(draft.transformers)
+            try:
+                findings = measure(draft, self._definition)
+            except RunError:
+                if self._note_absent(draft.transformers[first_rule:], has_failed=True):
+                    continue
+                raise
+            self._note_absent(draft.transformers[first_rule:], has_failed=False)
+            self._after_commit.append(finish)
+            return findings
+
+    def _note_absent(self, rules: list[Transformer], has_failed: bool) -> bool:
+        sources, has_news = open_sources(self._definition, self.layout), False
+        read = fields_read(rules, sources)
+        for name, cache in sources.items():
+            paths = (path for table, path in read if table == name)
+            has_news |= self._absent.note(cache, self._caches[cache].row_type, paths, has_failed)
+        return has_news
 
     def _update_sources(self, window: StreamWindow, findings: Findings) -> None:
         """Not one with a batch connector too, whose rows would be cached and also read again."""

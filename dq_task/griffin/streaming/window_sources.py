@@ -10,7 +10,9 @@ from dq_task.compiler.views import select
 from dq_task.griffin.connectors import attach_sources
 from dq_task.griffin.definition import TMST, Definition, SourcePart
 from dq_task.griffin.draft import Draft
+from dq_task.griffin.streaming.absent_fields import AbsentFields
 from dq_task.griffin.streaming.cache import Cache, view_of, with_tmst
+from dq_task.griffin.streaming.intake import passes_on_new_fields
 from dq_task.griffin.streaming.layout import Layout, Source
 from dq_task.griffin.streaming.schemas import merged
 from dq_task.griffin.streaming.state import StateFolder
@@ -25,13 +27,14 @@ def attach_window(
     window: StreamWindow,
     caches: Mapping[str, Cache],
     folder: StateFolder,
+    absent: AbsentFields,
 ) -> Callable[[], None]:
     """Call the result after a success."""
     batch_parts = batch_sources(definition, layout)
     after_success = attach_sources(draft, definition.model_copy(update={"data_sources": batch_parts}))
     for source in layout.sources:
         cache, (after, until) = caches[source.cache], window.span(source)
-        row_type = cache.row_type or _guessed_type(source, definition, caches)
+        row_type = absent.added_to(source.cache, cache.row_type or _guessed_type(source, definition, caches))
         files = [cache.path_of(chunk) for chunk in cache.within(after, until)]
         with draft.working_for(f"the source {source.name}"):
             cached = view_of(draft, source.name, folder, files, with_tmst(row_type))
@@ -54,6 +57,13 @@ def batch_sources(definition: Definition, layout: Layout) -> list[SourcePart]:
         elif others and not streamed[part.name].checkpoint.read_only:
             parts.append(part.model_copy(update={"connector": None, "connectors": others}))
     return parts
+
+
+def open_sources(definition: Definition, layout: Layout) -> dict[str, str]:
+    """Those whose columns are whatever the messages have had, each with its cache."""
+    mixed = {part.name for part in batch_sources(definition, layout)}
+    caches = {feed.source.name for feed in layout.feeds if passes_on_new_fields(feed.connector)}
+    return {each.name: each.cache for each in layout.sources if each.cache in caches and each.name not in mixed}
 
 
 def _with_batch_rows(draft: Draft, name: str, cached: str, cached_columns: list[str]) -> str:

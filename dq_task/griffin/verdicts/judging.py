@@ -89,6 +89,8 @@ class Judge:
         for threshold, check, history in zip(due, checks, self._pasts(checks, run.time, omissions, store), strict=True):
             check = replace(check, excuse=omissions.excuse(check, run.name, run.time))
             result = decide(check, moment.measurement(threshold), run.time, history, run.store)
+            if result.outcome is Outcome.PASSED and (doubt := moment.findings.doubt):
+                result = CheckResult(check, Outcome.ERROR, f"{result.message}; but {doubt}")
             if check.name in self._histories and result.actual is not None and not check.excuse:
                 self._histories[check.name].add(run.time, result.actual)
             if result.outcome is Outcome.FAILED and (records := moment.records(threshold)):

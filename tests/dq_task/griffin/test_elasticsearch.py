@@ -69,6 +69,15 @@ def test_a_dropped_type_is_noticed_though_a_proxy_hides_the_front_page(griffin, 
     assert server.calls[-1].startswith("PUT /griffin/_doc/")
 
 
+def test_an_index_without_types_on_elasticsearch_7_gets_doc(griffin, server):
+    refusal = {"type": "illegal_argument_exception", "reason": "Invalid type: expecting [_doc] but got [accuracy]"}
+    server.replies = [(200, {"cluster_name": "es", "version": {}}), (400, {"error": refusal}), DONE]
+
+    sink_of(griffin, "es", {"api": f"{server.url}/griffin/accuracy"}).deliver(ONE)
+
+    assert server.calls[-1].startswith("PUT /griffin/_doc/")
+
+
 def test_no_folder_is_finished_when_another_sink_fails(griffin, server, tmp_path):
     server.replies = [(400, {})]
     listed = [{"type": "hdfs", "config": {"path": str(tmp_path)}}, {"type": "http", "config": {"api": server.url}}]

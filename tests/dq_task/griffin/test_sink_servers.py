@@ -136,6 +136,22 @@ def test_mongodb_keeps_one_document_for_each_time_and_measure(griffin, mongodb):
         sink_of(griffin, "mongodb", config | {"url": f"dq:wrong@{mongodb}"}).deliver(Delivery(TMST, measures, []))
 
 
+def test_mongodb_holds_any_key_and_number_but_not_any_size(griffin, mongodb):
+    from bson.decimal128 import Decimal128
+    from pymongo import MongoClient
+
+    config = {"url": f"{MONGO_USER}:{MONGO_PASSWORD}@{mongodb}", "database": "quality", "collection": "odd"}
+    sinks, keys = sink_of(griffin, "mongodb", config), {"a.b": 1, "$sum": 2, "": 3, "$ref": 4}
+    sinks.deliver(Delivery(TMST, [document(**keys, big=2**63)], []))
+
+    with MongoClient(f"mongodb://{config['url']}") as client:
+        assert client.quality.odd.find_one()["value"]["value"] == keys | {"big": Decimal128(str(2**63))}
+    with pytest.raises(RunError, match="cannot hold the document: DocumentTooLarge"):
+        sinks.deliver(Delivery(TMST, [document(text="x" * (17 << 20))], []))
+    with pytest.raises(RunError, match=r"MongoDB refuses: WriteError, code \d+"):
+        sinks.deliver(Delivery(TMST, [document(text="x" * (16 << 20))], []))
+
+
 @pytest.mark.parametrize(
     ("fixture", "origin"),
     [("hdfs", "{0.url}"), ("hdfs", "hdfs://"), ("hdfs", "webhdfs://{0.endpoint}"), ("s3", "{0.url}")],
@@ -158,3 +174,17 @@ def test_the_layout_on_a_remote_store(griffin, tmp_path, monkeypatch, request, f
     assert deliver([3, 4], True) == marks | {"坏 行/0": '{"id":3}\n', "坏 行/1": '{"id":4}\n'}
     assert deliver([5], True) == marks | {"坏 行": '{"id":5}\n'}
     assert deliver([], True) == marks
+
+
+@pytest.mark.parametrize("fixture", ["hdfs", "s3"])
+def test_signs_in_a_name_mean_nothing_to_a_remote_store(griffin, tmp_path, monkeypatch, request, fixture):
+    storage = request.getfixturevalue(fixture)
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(storage.conf_dir))
+    griffin.env["spark"] = {"config": storage.settings}
+    sinks = sink_of(griffin, "hdfs", {"path": (url := storage.new_url())})
+
+    for name in ("other", "*", "*", "a/b+c;d?e#f", "a/b+c;d?e#f"):
+        sinks.deliver(Delivery(TMST, [], [record_set(tmp_path, name, {"id": [1]})]))
+
+    names = {file.rpartition("/")[2] for file in storage.fs.ls(storage.path(f"{url}/orders/{TMST}"), detail=False)}
+    assert names == {"_START", "_FINISH", "other", "*", "a%2Fb+c;d?e#f"}

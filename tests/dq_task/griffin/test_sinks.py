@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ from dq_task.errors import InputError
 from dq_task.griffin.findings import RecordSet, RunError
 from dq_task.griffin.sinks import Delivery
 from dq_task.griffin.sinks.json_lines import json_lines
+from dq_task.griffin.urls import url_of
 from tests.support.griffin import TMST, definition
 from tests.support.griffin_sinks import document, measure_document, record_set, sink_of, sinks_of
 
@@ -115,6 +117,43 @@ def test_the_layout_has_exact_caps_and_is_replaced(griffin, tmp_path):
     assert record_files(folder) == {"bad": '{"id":7}\n'}
     sinks.deliver(Delivery(TMST, [document(miss=0)], [record_set(tmp_path, "bad", {"id": []})]))
     assert sorted(files_in(folder)) == ["_FINISH", "_METRICS", "_START"]
+
+
+def test_a_rerun_without_metrics_leaves_no_old_ones(griffin, tmp_path):
+    sinks = sink_of(griffin, "hdfs", {"path": f"{tmp_path}/out"})
+    for documents in ([document(miss=9)], []):
+        sinks.deliver(Delivery(TMST, documents, []))
+    assert sorted(files_in(tmp_path / f"out/orders/{TMST}")) == ["_FINISH", "_START"]
+
+
+def test_a_path_may_be_spelled_as_hadoop_prints_it(griffin, tmp_path, monkeypatch):
+    monkeypatch.chdir(griffin.folder)
+    sink_of(griffin, "hdfs", {"path": f"file:{tmp_path}/out"}).deliver(Delivery(TMST, [document()], []))
+    assert "_FINISH" in files_in(tmp_path / f"out/orders/{TMST}")
+    assert url_of("hdfs:/griffin/persist") == "hdfs:///griffin/persist"
+
+
+@pytest.mark.parametrize(
+    ("zone", "time"), [("GMT+8", "08:00:00.000+08:00"), ("Z", "00:00:00.000Z"), ("Asia/Tokyo", "09:00:00.000+09:00")]
+)
+def test_a_zone_may_be_spelled_as_java_does(griffin, tmp_path, zone, time):
+    griffin.env["spark"] = {"config": {"spark.sql.session.timeZone": zone}}
+    records = record_set(tmp_path, "bad", {"at": [datetime(2024, 1, 1, tzinfo=UTC)]})
+    sink_of(griffin, "hdfs", {"path": f"{tmp_path}/out"}).deliver(Delivery(TMST, [], [records]))
+    assert record_files(tmp_path / f"out/orders/{TMST}") == {"bad": f'{{"at":"2024-01-01T{time}"}}\n'}
+
+
+def test_a_write_whose_connection_fails_is_tried_again(griffin, tmp_path, monkeypatch):
+    faults, move = [ConnectionError("no answer")] * 2, shutil.move
+
+    def move_at_last(*paths):
+        if faults:
+            raise faults.pop()
+        move(*paths)
+
+    monkeypatch.setattr("shutil.move", move_at_last)
+    sink_of(griffin, "hdfs", {"path": f"{tmp_path}/out"}).deliver(Delivery(TMST, [document()], []))
+    assert sorted(files_in(tmp_path / f"out/orders/{TMST}")) == ["_FINISH", "_METRICS", "_START"]
 
 
 def test_files_are_filled_across_batches(griffin, tmp_path):

@@ -109,11 +109,11 @@ def test_without_pre_proc_a_message_is_the_column_value(streams, kafka):
 
 def test_a_failed_micro_batch_is_read_again(streams, kafka):
     topic = kafka.new_topic()
-    streams.start(measure_of(kafka.connector(topic, [FROM_JSON, "select a, b from this0"])))
+    streams.start(measure_of(kafka.connector(topic, [FROM_JSON, "select size(b) as b from this0"])))
     kafka.send(topic, [{"a": 1}, b"bad"])
     with pytest.raises(RunError, match="the source src"):
         streams.take(1)
-    kafka.send(topic, [{"b": 1}])
+    kafka.send(topic, [{"b": [1]}])
     assert streams.cycle(2) == {2: {"n": 2}}
     assert (len(bad_lines(streams)), streams.stream.state.bad_messages) == (1, 1)
 

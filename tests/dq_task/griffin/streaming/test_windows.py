@@ -264,7 +264,9 @@ def test_a_failed_window_is_measured_again_as_it_was(streams, kafka):
 
 
 def test_it_gives_up_on_what_keeps_failing(streams, kafka):
-    topic, measure = one_side(kafka, rule("profiling", "max(absent)"))
+    topic = kafka.new_topic()
+    connector = kafka.connector(topic, [FROM_JSON, "select id from this0"])
+    measure = streaming([source("src", connector)], rule("profiling", "max(absent)"), sinks=["files"])
     streams.project.env["spark"]["process.interval"] = "1s"
     kafka.send(topic, ids(1))
     with pytest.raises(RunError, match=f"(?s)source-src has no column absent.*failed {MOST_FAILURES} times"):
