@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlencode, urlsp
 from dq_application.entry_points import SOURCES, installed
 from dq_application.errors import InvalidJobError, nearest
 from dq_application.job.kinds import ANY_OTHER, KIND_OF_SCHEME, KINDS, DatabaseKind
+from dq_application.job.mysql_tls import tls_mode
 from dq_application.job.vendor_urls import in_usual_shape, oracle_address, sqlserver_url
 
 _BAD_ADDRESS = (
@@ -92,6 +93,8 @@ class Database:
             password=password or url_password,
             parameters=tuple(sorted(parameters.items()) if kind == "oracle" else parameters.items()),
         )
+        if kind in ("mysql", "starrocks", "doris"):
+            tls_mode(database)  # refuses one that is misspelt
         return replace(database, port=port or database._usual_port)
 
     @classmethod

@@ -16,7 +16,7 @@ class DatabaseKind:
     dialect: str
     """In the package `dialects`."""
     connection: str
-    """In the package `sources`, for the embedded engine."""
+    """In the package `sources.databases`, for the embedded engine."""
     jdbc_drivers: tuple[str, ...] = ()
     """Best first."""
     other_schemes: tuple[str, ...] = ()

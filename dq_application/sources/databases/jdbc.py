@@ -17,6 +17,7 @@ from dq_application.dialects.database import find_table, name_parts
 from dq_application.dialects.generic import jdbc_field
 from dq_application.errors import UnavailableError
 from dq_application.job.database import Database
+from dq_application.job.mysql_tls import tls_mode
 from dq_application.job.vendor_urls import ORACLE_ADDRESS_PARAMETERS
 from dq_application.sources.databases.connection import (
     CONNECT_SECONDS,
@@ -78,11 +79,11 @@ class JdbcDrivers:
         elif driver.startswith("com.mysql"):
             url = f"jdbc:mysql:{url.split(':', 2)[2]}"
             # This size asks for a stream. The other way, a cursor, is not there on StarRocks and Doris.
-            properties |= {"fetchsize": str(-(2**31)), "characterEncoding": "UTF-8"}
+            properties |= {"fetchsize": str(-(2**31)), "characterEncoding": "UTF-8", "sslMode": tls_mode(database)}
         elif driver.startswith("org.mariadb"):
             # Spark reads MySQL's types rightly only under MySQL's own scheme.
             url = f"jdbc:mysql:{url.split(':', 2)[2]}?permitMysqlScheme"
-            properties |= _mariadb_tls(properties)
+            properties |= _mariadb_tls(tls_mode(database))
         return JdbcLogin(url, driver, properties)
 
     def _find(self, database: Database, named: str) -> str:
@@ -122,14 +123,10 @@ def _jars_at(place: str) -> list[Path]:
     return sorted(Path(place).glob("*.jar")) if Path(place).is_dir() else [Path(place)]
 
 
-def _mariadb_tls(properties: dict[str, str]) -> dict[str, str]:
-    """MariaDB's driver would ignore these of Connector/J's ways to demand TLS."""
-    mode = properties.get("sslMode", "").upper()
-    if mode == "REQUIRED" or (not mode and properties.get("requireSSL") == "true"):
-        return {
-            "useSsl": "true",
-            "trustServerCertificate": str(properties.get("verifyServerCertificate") != "true").lower(),
-        }
+def _mariadb_tls(mode: str) -> dict[str, str]:
+    """Before its release 3, MariaDB's driver ignores sslMode."""
+    if mode == "REQUIRED":
+        return {"useSsl": "true", "trustServerCertificate": "true"}
     return {"useSsl": "true"} if mode.startswith("VERIFY") else {}
 
 

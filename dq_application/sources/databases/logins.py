@@ -5,23 +5,24 @@ from __future__ import annotations
 from typing import Any
 
 from dq_application.job.database import Database
+from dq_application.job.mysql_tls import tls_mode
 from dq_application.sources.databases.dead_links import IDLE_SECONDS, PROBES, SECONDS_BETWEEN_PROBES
 
 _LIBPQ_PARAMETERS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "options", "target_session_attrs")
 _PYMYSQL_PARAMETERS = ("ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
+_PYMYSQL_TLS: dict[str, dict[str, Any]] = {
+    "DISABLED": {"ssl_disabled": True},
+    "PREFERRED": {},
+    "REQUIRED": {"ssl": {"check_hostname": False}},
+    "VERIFY_CA": {"ssl_verify_cert": True, "ssl_verify_identity": False},
+    "VERIFY_IDENTITY": {"ssl_verify_cert": True, "ssl_verify_identity": True},
+}
 
 
 def pymysql_arguments(database: Database) -> dict[str, Any]:
     parameters = dict(database.parameters)
     arguments: dict[str, Any] = {key: parameters[key] for key in _PYMYSQL_PARAMETERS if key in parameters}
-    mode = parameters.get("sslMode", "").upper().replace("-", "_")
-    verifies_host = mode in ("VERIFY_IDENTITY", "VERIFY_FULL")
-    if verifies_host or mode == "VERIFY_CA" or parameters.get("verifyServerCertificate") == "true":
-        arguments.update(ssl_verify_cert=True, ssl_verify_identity=verifies_host)
-    elif mode == "REQUIRED" or parameters.get("requireSSL") == "true":
-        arguments.update(ssl={"check_hostname": False})
-    elif mode == "DISABLED" or parameters.get("useSSL") == "false":
-        arguments.update(ssl_disabled=True)
+    arguments |= _PYMYSQL_TLS[tls_mode(database)]
     return arguments | {
         "host": database.host,
         "port": database.port,
@@ -34,12 +35,11 @@ def pymysql_arguments(database: Database) -> dict[str, Any]:
 
 
 def libpq_arguments(database: Database) -> dict[str, Any]:
-    parameters = dict(database.parameters)
-    arguments: dict[str, Any] = {key: parameters[key] for key in _LIBPQ_PARAMETERS if key in parameters}
-    if parameters.get("ssl") == "true":
+    arguments: dict[str, Any] = {key: value for key in _LIBPQ_PARAMETERS if (value := database.setting(key))}
+    if database.is_on("ssl"):
         arguments.setdefault("sslmode", "require")
-    if "currentSchema" in parameters:
-        arguments["options"] = "-c search_path=" + parameters["currentSchema"].replace(" ", r"\ ")
+    if schemas := dict(database.parameters).get("currentSchema", "").replace(" ", r"\ "):
+        arguments["options"] = f"{arguments.get('options', '')} -c search_path={schemas}".lstrip()
     login = {"host": database.host, "port": database.port, "user": database.user, "password": database.password}
     probing = {
         "keepalives_idle": IDLE_SECONDS,

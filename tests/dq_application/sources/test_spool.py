@@ -10,6 +10,8 @@ from decimal import Decimal
 
 import pytest
 
+from dq_application.errors import InvalidJobError
+from dq_application.job.database import Database
 from dq_application.job.document import job_document
 from dq_application.job.model import FileWriter, JdbcReader, Job
 from dq_application.sources.databases import spool
@@ -114,12 +116,19 @@ def test_bulk_reads_are_encrypted_like_the_others(tls_only, in_bulk):
         assert answer(reader, "SELECT id FROM t") == [(1,)]
 
 
-@pytest.mark.parametrize("mode", ["REQUIRED", "VERIFY_CA"])
-def test_a_demand_for_tls_is_never_dropped(mariadb, engine, mode):
+@pytest.mark.parametrize(
+    "demand", ["sslMode=REQUIRED", "sslMode=VERIFY_CA", "ssl-mode=required", "ssl_verify_cert=true", "requireSSL=TRUE"]
+)
+def test_a_demand_for_tls_is_never_dropped(mariadb, engine, demand):
     mariadb.create("t", "id INT", [(1,)])
-    reader = JdbcReader("t", replace(mariadb.database, parameters=(("sslMode", mode),)), "t")
+    reader = JdbcReader("t", Database.from_url(f"{mariadb.url}?{demand}"), "t")
 
     assert "cannot connect" in answer(reader, "SELECT id FROM t", engine)
+
+
+def test_a_misspelt_demand_for_tls_is_refused():
+    with pytest.raises(InvalidJobError, match="Did you mean REQUIRED"):
+        Database.from_url("mysql://db/shop?sslMode=require")
 
 
 def test_an_unknown_certificate_is_refused(tls_only, engine):
