@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from dq_application.algebra import types
-from dq_application.algebra.expressions import Aggregate, Call, Literal, any_of, call, key_equality
+from dq_application.algebra.expressions import Aggregate, Call, any_of, call, key_equality
 from dq_application.algebra.relations import Field, Group, Join, Relation, Scan, Select
 from dq_application.algebra.types import Kind, Type
 from dq_application.dialects.base import Scope
@@ -31,16 +31,22 @@ _TYPES = {
     "string": (types.TEXT, "{}"),
 }
 _OLDEST = (23, 8)
-# Limits that end a query with a part of its answer, and no error.
-_SILENT_LIMITS = (
-    "SELECT name FROM system.settings WHERE name LIKE '%overflow_mode' AND value IN ('break', 'any')"
-    " OR name IN ('limit', 'offset') AND value <> '0'"
-)
+_OVERFLOWS = ("read", "timeout", "result", "group_by", "sort", "distinct", "set", "join", "transfer")
+EXACT_ANSWERS = {
+    **{f"{step}_overflow_mode": "throw" for step in _OVERFLOWS},
+    **dict.fromkeys(("read_overflow_mode_leaf", "timeout_overflow_mode_leaf"), "throw"),
+    **dict.fromkeys(("limit", "offset", "skip_unavailable_shards", "use_query_cache"), "0"),
+    "empty_result_for_aggregation_by_empty_set": "0",
+    "apply_deleted_mask": "1",
+    "date_time_output_format": "simple",
+}
+"""With any other value, each of these gives a partial, stale or garbled answer, and no error."""
 
 
 class ClickHouseDialect(WarehouseDialect):
     name = "ClickHouse"
     quote = "`"
+    has_backslash_escapes = True
     is_nan = "isNaN({0})"
     finds_pattern = "match({0}, {1})"
     time_casts = ()
@@ -65,14 +71,19 @@ class ClickHouseDialect(WarehouseDialect):
         "length": "lengthUTF8({0})",
         "like": "({0} LIKE {1})",
     }
+    trims: ClassVar[dict[str, str]] = {"trim": "trimBoth({})", "ltrim": "trimLeft({})", "rtrim": "trimRight({})"}
     any_as_text = _AS_TEXT
 
     def identify(self, ask: Ask) -> None:
         ((version,),) = ask("SELECT version()")
         if tuple(map(int, version.split(".")[:2])) < _OLDEST:
             raise UnavailableError(f"{self.database} is ClickHouse {version}; 23.8 or later is needed")
-        for (setting,) in ask(_SILENT_LIMITS):
-            raise UnavailableError(f"{self.database}: the user's setting {setting} would cut answers short in silence")
+        changes = (f"name = '{name}' AND value <> '{value}'" for name, value in EXACT_ANSWERS.items())
+        for (name,) in ask(f"SELECT name FROM system.settings WHERE {' OR '.join(changes)}"):
+            raise UnavailableError(
+                f"{self.database}: the user's setting {name} would change answers in silence; "
+                f"set it to {EXACT_ANSWERS[name]}"
+            )
 
     def session(self, read_only: bool) -> list[str]:
         return []  # over HTTP, each query stands alone
@@ -105,9 +116,6 @@ class ClickHouseDialect(WarehouseDialect):
 
     def identifier(self, name: str) -> str:
         return super().identifier(name.replace("\\", "\\\\"))
-
-    def text(self, value: str) -> str:
-        return super().text(value.replace("\\", "\\\\"))
 
     def type_name(self, type_: Type) -> str:
         # Arithmetic keeps its operands' width, so every decimal is of the widest kind.
@@ -169,14 +177,6 @@ class ClickHouseDialect(WarehouseDialect):
 
     def _write_substring(self, node: Call, scope: Scope) -> str:
         return "substringUTF8" + super()._write_substring(node, scope).removeprefix("SUBSTR")
-
-    def _write_trim(self, node: Call, scope: Scope) -> str:
-        if node.args[1] != Literal(" ", types.TEXT):
-            raise UnsupportedError("trimming other characters than spaces")
-        function = {"trim": "trimBoth", "ltrim": "trimLeft", "rtrim": "trimRight"}[node.op]
-        return f"{function}({self.expression(node.args[0], scope)})"
-
-    _write_ltrim = _write_rtrim = _write_trim
 
 
 def _field(name: str, declared: str) -> Field:

@@ -30,10 +30,6 @@ class TimeoutVariable(NamedTuple):
     column: int = -1
     """Of the row that `show` gives."""
 
-    @classmethod
-    def like_mysqls(cls, name: str, unit: str = "s") -> TimeoutVariable:
-        return cls(f"SHOW VARIABLES LIKE '{name}'", f"{name} = {{}}", unit, column=1)
-
 
 class DatabaseDialect(Dialect, ABC):
     takes_writers: ClassVar[bool] = False
@@ -47,6 +43,9 @@ class DatabaseDialect(Dialect, ABC):
     """It gets all the work that it can do, since moving its rows would cost more."""
     sets_many_at_once: ClassVar[bool] = False
     """Its session is one SET, since Spark can send it only one statement."""
+    has_backslash_escapes: ClassVar[bool] = False
+    trims: ClassVar[dict[str, str]] = {op: f"{op.upper()}({{}})" for op in ("trim", "ltrim", "rtrim")}
+    """Each takes spaces away, and no other white space."""
     timeout_variable: TimeoutVariable | None = None
 
     def __init__(self, database: Database, time: datetime, ask: Ask) -> None:
@@ -141,7 +140,11 @@ class DatabaseDialect(Dialect, ABC):
     def text(self, value: str) -> str:
         if "\0" in value:
             raise UnsupportedError("a NUL character")
-        return super().text(value)
+        return super().text(value.replace("\\", "\\\\") if self.has_backslash_escapes else value)
+
+    def _write_coalesce(self, node: Call, scope: Scope) -> str:
+        """Most databases want two arguments at least."""
+        return self.from_template(node, scope) if len(node.args) > 1 else self.expression(node.args[0], scope)
 
     def _write_cast(self, node: Call, scope: Scope) -> str:
         (value,) = node.args
@@ -174,7 +177,7 @@ class DatabaseDialect(Dialect, ABC):
     def _write_trim(self, node: Call, scope: Scope) -> str:
         if node.args[1] != Literal(" ", TEXT):
             raise UnsupportedError("trimming other characters than spaces")
-        return f"{node.op.upper()}({self.expression(node.args[0], scope)})"
+        return self.trims[node.op].format(self.expression(node.args[0], scope))
 
     _write_ltrim = _write_rtrim = _write_trim
 

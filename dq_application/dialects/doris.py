@@ -16,6 +16,14 @@ from dq_application.errors import UnsupportedError
 class DorisDialect(StarRocksDialect):
     name = "Doris"
     type_names: ClassVar[dict[Kind, str]] = {**StarRocksDialect.type_names, Kind.TIMESTAMP: "DATETIME(6)"}
+    exact_answers: ClassVar[dict[str, str]] = {
+        "enable_materialized_view_rewrite": "false",
+        "enable_sql_cache": "false",  # it may not notice a change in an external table
+        "skip_bad_tablet": "false",
+        "skip_missing_version": "false",
+        "default_order_by_limit": "-1",
+        "sql_dialect": "'doris'",
+    }
 
     def identify(self, ask: Ask) -> None:
         super().identify(ask)

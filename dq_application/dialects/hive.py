@@ -25,6 +25,15 @@ _BLANKS = r"[\x00-\x20\x7f]*"
 _TIME_TEXT, _TIME_DEFAULTS = "yyyy-MM-dd HH:mm:ss", "1970-01-01 00:00:00"
 _TIME_FIELDS = re.findall(r"\w+", _TIME_TEXT)
 _RANKINGS = ("row_number", "rank", "dense_rank")
+_ON_SPARK = {
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.ansi.enabled": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    # Each of these would leave rows out in silence.
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    "kyuubi.operation.result.max.rows": "0",
+}
 
 
 class HiveDialect(DatabaseDialect):
@@ -65,8 +74,8 @@ class HiveDialect(DatabaseDialect):
 
     def session(self, read_only: bool) -> list[str]:
         """Hive's own settings go with the login."""
-        settings = {"variable.substitute": "false", "ansi.enabled": "false", "session.timeZone": self.zone_name}
-        return [f"SET spark.sql.{key}={value}" for key, value in settings.items()] if self.is_spark else []
+        settings = {**_ON_SPARK, "spark.sql.session.timeZone": self.zone_name}
+        return [f"SET {key}={value}" for key, value in settings.items()] if self.is_spark else []
 
     def describe(self, ask: Ask, table: str, own_filter: str) -> Scan:
         *schema, name = map(self.identifier, name_parts(table))

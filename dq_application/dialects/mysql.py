@@ -58,6 +58,7 @@ class MySqlDialect(DatabaseDialect):
     name = "MySQL"
     takes_writers = True
     quote = "`"
+    has_backslash_escapes = True
     null_safe_equal = "<=>"
     type_names: ClassVar[dict[Kind, str]] = {
         Kind.TEXT: "CHAR",
@@ -111,11 +112,14 @@ class MySqlDialect(DatabaseDialect):
         settings = [f"time_zone = IF(CONVERT_TZ(NOW(), '+00:00', {zone}) IS NULL, {offset}, {zone})"]
         modes = [f"IF(FIND_IN_SET('{mode}', @@sql_mode), '{mode}', NULL)" for mode in _KEPT_MODES]
         settings.append(f"sql_mode = CONCAT_WS(',', {', '.join(modes if read_only else [repr('STRICT_ALL_TABLES')])})")
+        # A server may force another one at login, and the bulk reader would then get ? for what that lacks.
+        settings += [f"character_set_{part} = utf8mb4" for part in ("client", "connection", "results")]
+        settings.append("sql_select_limit = 18446744073709551615")
         if read_only:
             is_old = self.version < ((11, 1) if self.is_mariadb else (5, 7, 20))
             settings += [
                 f"{'tx' if is_old else 'transaction'}_read_only = 1",
-                "sql_select_limit = 18446744073709551615",
+                f"group_concat_max_len = {2**30}",  # past it, the user's own query is cut with only a warning
                 *["max_sort_length = 1024"] * self.is_mariadb,
             ]
         return [f"SET SESSION {', '.join(settings)}"]
@@ -158,9 +162,6 @@ class MySqlDialect(DatabaseDialect):
         # The session may know only today's offset of the zone.
         margin = timedelta(hours=2 if op == "<=" else -2)
         return Literal(bound.value.astimezone(self.zone).replace(tzinfo=None) + margin, types.TIMESTAMP)
-
-    def text(self, value: str) -> str:
-        return super().text(value.replace("\\", "\\\\"))
 
     def float_literal(self, value: float, type_: Type) -> str:
         if not math.isfinite(value):
@@ -264,6 +265,8 @@ def _field(column: Sequence[Any], enforced: bool, has_one_key: bool) -> Field:
         type_, read = types.decimal(*sizes[:2]), "{}"
     if base == "bit" and sizes == [64]:  # too wide for a signed number
         type_, read = types.decimal(20, 0), "CAST({} AS UNSIGNED)"
+    if "zerofill" in declared and type_.is_exact and read == "{}":  # or its text would have the leading zeros
+        read = "({} + 0)"
     is_text = base.endswith(("char", "text"))
     length = sizes[0] if base.endswith("char") else {"tinytext": 255, "text": 65535, "enum": 255}.get(base)
     return Field(

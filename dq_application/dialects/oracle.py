@@ -32,6 +32,11 @@ _TYPES = {
     "date": (types.TIMESTAMP, "{}"),
     "boolean": (types.BOOLEAN, "({} = TRUE)"),
 }
+_NO_ESTIMATES = (
+    "APPROX_FOR_AGGREGATION = FALSE",
+    "APPROX_FOR_COUNT_DISTINCT = FALSE",
+    "APPROX_FOR_PERCENTILE = 'NONE'",
+)
 _BYTEWISE = "bytewise"
 _MOST_CHOICES, _MOST_BYTES = 1000, 4000
 
@@ -56,7 +61,7 @@ class OracleDialect(StandardDialect):
             " WHERE owner = 'SYS' AND table_name = 'ALL_TAB_COLUMNS' AND column_name = 'COLLATION')"
             " FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET'"
         )
-        self.is_unicode, self.has_collations = character_set == "AL32UTF8", int(collation_columns) > 0
+        self.is_unicode, self.is_12_2_or_later = character_set == "AL32UTF8", int(collation_columns) > 0
 
     def session(self, read_only: bool) -> list[str]:
         settings = {
@@ -67,8 +72,13 @@ class OracleDialect(StandardDialect):
             "NLS_NUMERIC_CHARACTERS": ".,",
             "NLS_DATE_FORMAT": _CLOCK,
             "NLS_TIMESTAMP_FORMAT": f"{_CLOCK}.FF",
+            "NLS_TIMESTAMP_TZ_FORMAT": f"{_CLOCK}.FFTZH:TZM",
         }
-        return ["ALTER SESSION SET " + " ".join(f"{name} = {self.text(value)}" for name, value in settings.items())]
+        assignments = [f"{name} = {self.text(value)}" for name, value in settings.items()]
+        # A system may be set to answer from stale materialized views or, since 12.2, with estimates.
+        assignments.append("QUERY_REWRITE_INTEGRITY = ENFORCED")
+        assignments += _NO_ESTIMATES if self.is_12_2_or_later else ()
+        return [f"ALTER SESSION SET {' '.join(assignments)}"]
 
     def describe(self, ask: Ask, table: str, own_filter: str) -> Scan:
         *schema, name = name_parts(table)
@@ -85,7 +95,7 @@ class OracleDialect(StandardDialect):
         is_plain = not table.rstrip().endswith(('"', "`")) and any(row[1] == name.upper() for row in tables)
         picked = find_table(self.database, table.upper() if is_plain else table, real_names)
         real_owner, real_name = map(self.text, real_names[picked])
-        collation = "collation" if self.has_collations else "NULL"
+        collation = "collation" if self.is_12_2_or_later else "NULL"
         columns = ask(
             f"SELECT column_name, data_type, data_precision, data_scale, {collation}"
             f" FROM all_tab_columns WHERE owner = {real_owner} AND table_name = {real_name} ORDER BY column_id"

@@ -29,12 +29,6 @@ _TYPES = {
 }
 # Only aggregate functions can read these.
 _SKETCHES = ("hll", "bitmap", "percentile", "quantile_state", "agg_state")
-# Left alone, these let a count come from a sketch or a stale view. Not every release has each of them.
-_EXACT_ANSWERS = {
-    "enable_count_distinct_rewrite_by_hll_bitmap": "false",
-    "count_distinct_implementation": "'default'",
-    "enable_materialized_view_rewrite": "false",
-}
 _MOST_SUMMED_PLACES = 18
 _SMALLEST_WHOLE_DOUBLE = 1e-20
 
@@ -42,6 +36,7 @@ _SMALLEST_WHOLE_DOUBLE = 1e-20
 class StarRocksDialect(WarehouseDialect):
     name = "StarRocks"
     quote = "`"
+    has_backslash_escapes = True
     null_safe_equal = "<=>"
     finds_pattern = "({0} REGEXP {1})"
     joins: ClassVar[dict[str, str]] = {"semi": "LEFT SEMI", "anti": "LEFT ANTI", "full": "FULL OUTER"}
@@ -60,13 +55,29 @@ class StarRocksDialect(WarehouseDialect):
     templates: ClassVar[dict[str, str]] = {**WarehouseDialect.templates, "length": "CHAR_LENGTH({0})"}
     any_as_text = _AS_TEXT
     sets_many_at_once = True
-    timeout_variable = TimeoutVariable.like_mysqls("query_timeout")
+    timeout_variable = TimeoutVariable("SHOW VARIABLES LIKE 'query_timeout'", "query_timeout = {}", column=1)
+    # Else a count may come from a sketch or a stale view, or the SQL be read as Trino's. Not every release has each.
+    exact_answers: ClassVar[dict[str, str]] = {
+        "enable_count_distinct_rewrite_by_hll_bitmap": "false",
+        "count_distinct_implementation": "'default'",
+        "enable_materialized_view_rewrite": "false",
+        "sql_dialect": "'starrocks'",
+    }
 
     def identify(self, ask: Ask) -> None:
-        self.exactness = {name: value for name, value in _EXACT_ANSWERS.items() if ask(f"SHOW VARIABLES LIKE '{name}'")}
+        self.corrections = {
+            name: value
+            for name, value in self.exact_answers.items()
+            for row in ask(f"SHOW VARIABLES LIKE '{name}'")
+            if str(row[1]).lower() != value.strip("'")
+        }
+        for _, modes, *_ in ask("SHOW VARIABLES LIKE 'sql_mode'"):
+            if "NO_BACKSLASH_ESCAPES" in modes:
+                kept = (mode for mode in modes.split(",") if mode != "NO_BACKSLASH_ESCAPES")
+                self.corrections["sql_mode"] = self.text(",".join(kept))
 
     def session(self, read_only: bool) -> list[str]:
-        settings = {"time_zone": self.text(self.zone_name), "sql_select_limit": 2**63 - 1, **self.exactness}
+        settings = {"time_zone": self.text(self.zone_name), "sql_select_limit": 2**63 - 1, **self.corrections}
         return ["SET " + ", ".join(f"{name} = {value}" for name, value in settings.items())]
 
     def describe(self, ask: Ask, table: str, own_filter: str) -> Scan:
@@ -94,9 +105,6 @@ class StarRocksDialect(WarehouseDialect):
         if len(found) != 1 or None in found[0]:
             raise QueryError(f"{self.database} does not say how many digits the column {column} of {names[-1]} has")
         return "decimal({}, {})".format(*found[0])
-
-    def text(self, value: str) -> str:
-        return super().text(value.replace("\\", "\\\\"))
 
     def time_literal(self, value: Any, type_: Type) -> str:
         if getattr(value, "microsecond", 0):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from dq_application.algebra import types
-from dq_application.algebra.expressions import Call, Literal, all_of
+from dq_application.algebra.expressions import all_of
 from dq_application.algebra.relations import Field, Join, Relation, Scan
 from dq_application.algebra.types import Kind, Type
 from dq_application.dialects.base import Scope
@@ -54,6 +54,8 @@ class TrinoDialect(WarehouseDialect):
         "concat": "CONCAT({all}, '')",  # it wants two arguments at least
         "like": "({0} LIKE {1} ESCAPE '\\')",
     }
+    # Unless it is told which characters, it takes all white space.
+    trims: ClassVar[dict[str, str]] = {op: f"{op.upper()}({{}}, ' ')" for op in WarehouseDialect.trims}
     any_as_text = _AS_TEXT
     timeout_variable = TimeoutVariable(
         "SHOW SESSION LIKE 'query_max_run_time'", "SESSION query_max_run_time = '{}s'", column=1
@@ -93,17 +95,6 @@ class TrinoDialect(WarehouseDialect):
         right, right_scope = self._from(source.right, "r", "right")
         match = f"EXISTS (SELECT 1 FROM {right} WHERE {self.expression(all_of(source.on), {**scope, **right_scope})})"
         return f"(SELECT * FROM {left} WHERE {'NOT ' * (source.kind == 'anti')}{match}) l", scope
-
-    def _write_coalesce(self, node: Call, scope: Scope) -> str:
-        return self.from_template(node, scope) if len(node.args) > 1 else self.expression(node.args[0], scope)
-
-    def _write_trim(self, node: Call, scope: Scope) -> str:
-        # Unless it is told which characters, it takes all white space.
-        if node.args[1] != Literal(" ", types.TEXT):
-            raise UnsupportedError("trimming other characters than spaces")
-        return f"{node.op.upper()}({self.expression(node.args[0], scope)}, ' ')"
-
-    _write_ltrim = _write_rtrim = _write_trim
 
 
 class PrestoDialect(TrinoDialect):

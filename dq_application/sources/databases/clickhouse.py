@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import uuid4
 
+from dq_application.dialects.clickhouse import EXACT_ANSWERS
 from dq_application.sources.databases.connection import CONNECT_SECONDS, LOST_CONNECTION, Answer
 from dq_application.sources.databases.drivers import DriverConnection
 from dq_application.sources.databases.logins import certificate_check, client_certificate
@@ -47,7 +48,11 @@ class ClickHouseConnection(DriverConnection):
         )
         # A user who is read-only already may not say so again. Level 2 leaves the client its settings.
         is_free = native.server_settings["readonly"].value == "0"
-        self._settings = {"readonly": 2} if read_only and is_free else {}
+        self._settings: dict[str, Any] = {"readonly": 2} if read_only and is_free else {}
+        # The dialect refuses those that the user may not change.
+        for name, value in EXACT_ANSWERS.items():
+            if (own := native.server_settings.get(name)) and own.value != value and not own.readonly:
+                self._settings[name] = value
         return native
 
     def limit_time(self, seconds: float) -> None:

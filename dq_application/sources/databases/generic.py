@@ -61,9 +61,8 @@ class SqlAlchemyConnection(DriverConnection):
             self.native.engine.dispose()
 
     def explained(self, error: BaseException) -> tuple[str, str]:
-        return str(getattr(error, "orig", error)), LOST_CONNECTION if getattr(
-            error, "connection_invalidated", False
-        ) else ""
+        is_lost = getattr(error, "connection_invalidated", False)
+        return str(getattr(error, "orig", error)), LOST_CONNECTION if is_lost else ""
 
     @contextmanager
     def executed(self, sql: str, streaming: bool = False) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from dq_application.dialects.hive_catalogue import describe_table
 from dq_application.errors import UnavailableError
 from dq_application.job.database import Database
 from dq_application.sources.databases.connection import CONNECT_SECONDS, LOST_CONNECTION, Answer, login_failure
+from dq_application.sources.databases.dead_links import hang_up, keep_alive
 from dq_application.sources.databases.drivers import DriverConnection
 from dq_application.sources.databases.hive_login import hive_login
 from dq_application.sources.databases.partition_filters import require_partition_filters
@@ -60,6 +61,7 @@ class HiveConnection(DriverConnection):
             configuration=login.configuration,
         )
         socket.setTimeout(None)
+        keep_alive(socket.handle)
         self._socket = socket
         return native
 
@@ -98,6 +100,8 @@ class HiveConnection(DriverConnection):
                 self._cursor.cancel()
             finally:
                 self._wire.release()
+        else:
+            hang_up(lambda: self._socket.handle.fileno())
 
     def close(self) -> None:
         """The server also ends the statement that the session is running."""

@@ -22,6 +22,7 @@ from dq_application.sources.databases.drivers import DriverConnection
 from dq_application.sources.databases.logins import certificate_check
 
 _MOST_ROWS = 1_000_000
+_SECONDS_FOR_A_CANCEL = 5
 _BOOLEANS = {"true": 1, "false": 0}
 _BOOLEAN_CODE = 16
 _SUMMARY = re.compile(r"\b(?:(?:COUNT|SUM|MIN|MAX|AVG)\s*\(|GROUP\s+BY\b|DISTINCT\b)", re.IGNORECASE)
@@ -31,6 +32,7 @@ class KylinConnection(DriverConnection):
     """The database's name is the project."""
 
     _stop_id = ""
+    _answer_seconds: float | None = None
 
     def open(self, read_only: bool) -> Any:
         import requests
@@ -42,6 +44,10 @@ class KylinConnection(DriverConnection):
         if not response.ok:
             raise login_failure(self.database, f"the login was answered with HTTP status {response.status_code}")
         return self.native
+
+    def limit_time(self, seconds: float) -> None:
+        """Not every release obeys a cancel, so the wait must end by itself."""
+        self._answer_seconds = seconds + _SECONDS_FOR_A_CANCEL if seconds else None
 
     def explained(self, error: Exception) -> tuple[str, str]:
         return str(error), LOST_CONNECTION
@@ -75,7 +81,7 @@ class KylinConnection(DriverConnection):
         self._stop_id = f"dq_{uuid4().hex}"
         request = {"sql": sql, "project": self.database.name, "acceptPartial": False, "stopId": self._stop_id}
         with self._failures(sql):
-            response = self._request("POST", "query", json={**request, "limit": _MOST_ROWS + 1}, timeout=None)
+            response = self._request("POST", "query", self._answer_seconds, json={**request, "limit": _MOST_ROWS + 1})
             body = response.json()
         answer: dict[str, Any] = body.get("data") or body  # Kylin 5 wraps it
         if not response.ok or answer.get("isException") or answer.get("results") is None:
@@ -97,7 +103,7 @@ class KylinConnection(DriverConnection):
                 f"{self.database} gave only a part of the rows; narrow the filter, or check the table behind it"
             )
 
-    def _request(self, method: str, path: str, timeout: int | None = CONNECT_SECONDS, **options: Any) -> Any:
+    def _request(self, method: str, path: str, timeout: float | None = CONNECT_SECONDS, **options: Any) -> Any:
         url = f"{'https' if self.database.is_on('ssl') else 'http'}://{self.database.address}/kylin/api/{path}"
         verify = certificate_check(self.database)
         return self.native.request(method, url, timeout=(CONNECT_SECONDS, timeout), verify=verify, **options)

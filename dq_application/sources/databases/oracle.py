@@ -10,6 +10,8 @@ from dq_application.sources.databases.connection import CONNECT_SECONDS, LOST_CO
 from dq_application.sources.databases.drivers import DriverConnection
 
 _ROWS_IN_A_TRIP = 5000
+# Without probes, a link that has gone dead is waited on for ever.
+_MINUTES_BETWEEN_PROBES = 1
 # A killed session, a cancelled call, a lost connection.
 _BREAKDOWNS = ("ORA-00028", "ORA-01013", "ORA-03113", "ORA-03114", "ORA-03135", "DPY-1001", "DPY-4011")
 
@@ -27,9 +29,8 @@ class OracleConnection(DriverConnection):
             login = {"host": database.host, "port": database.port, "sid": sid}
         if wallet := database.setting("wallet_location"):
             login |= {"wallet_location": wallet, "wallet_password": database.setting("wallet_password") or None}
-        native = oracledb.connect(
-            user=database.user, password=database.password, tcp_connect_timeout=CONNECT_SECONDS, **login
-        )
+        login |= {"tcp_connect_timeout": CONNECT_SECONDS, "expire_time": _MINUTES_BETWEEN_PROBES}
+        native = oracledb.connect(user=database.user, password=database.password, **login)
         native.outputtypehandler = _whole_values
         if read_only:
             native.cursor().execute("SET TRANSACTION READ ONLY")

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from importlib import import_module
 from threading import Lock, Semaphore
-from time import sleep
+from time import monotonic, sleep
 from typing import Any
 
 from dq_application.algebra.relations import Field, Scan
@@ -28,6 +28,8 @@ from dq_application.sql.parsing import bare
 
 _STOPPED = "the job was stopped"
 _ROUNDS_OF_STOPPING, _SECONDS_BETWEEN_ROUNDS = 5, 0.1
+# Servers, proxies and firewalls drop a connection that is left idle, some after a minute.
+_LONGEST_IDLE_SECONDS = 25
 
 
 class Source:
@@ -46,7 +48,8 @@ class Source:
         self.is_encrypted = False
         """As its first login was."""
         self._turns, self._busy = Semaphore(self.limits.connections), 0
-        self._idle: list[Connection] = []
+        self._idle: list[tuple[Connection, float]] = []
+        """Each with the time since which it has been."""
         self._stoppers: list[Callable[[], None]] = []
         self._lock = Lock()
         self._outage: UnavailableError | None = None
@@ -60,7 +63,7 @@ class Source:
         dialect: DatabaseDialect = named.for_server(connection.ask)(self.database, self._time, connection.ask)
         if isinstance(dialect, GenericDialect):
             dialect.quoted, dialect.find_columns = connection.quoted, self._find_columns
-        self._idle.append(self._prepared(connection, dialect))
+        self._idle.append((self._prepared(connection, dialect), monotonic()))
         self.is_encrypted = connection.is_encrypted
         if self._read_only:
             self.timeout = Timeout.agreed(connection, dialect, self.limits.statement_timeout)
@@ -112,9 +115,7 @@ class Source:
     def connection(self) -> Iterator[Connection]:
         dialect = self.dialect
         with self._turn():
-            with self._lock:
-                idle = self._idle.pop() if self._idle else None
-            connection = idle or self._prepared(self._log_in(), dialect)
+            connection = self._take_idle() or self._prepared(self._log_in(), dialect)
             try:
                 with self.stopping_with(connection.cancel):
                     yield connection
@@ -122,7 +123,7 @@ class Source:
                 # It may be in the middle of a result or a transaction.
                 connection.close()
                 raise
-            self._idle.append(connection)
+            self._idle.append((connection, monotonic()))
 
     @contextmanager
     def room_for_reader(self) -> Iterator[None]:
@@ -172,7 +173,16 @@ class Source:
     def close_idle(self, keep: int = 0) -> None:
         with self._lock:
             while len(self._idle) > keep:
-                self._idle.pop().close()
+                self._idle.pop(0)[0].close()
+
+    def _take_idle(self) -> Connection | None:
+        with self._lock:
+            while self._idle:
+                connection, since = self._idle.pop()
+                if monotonic() - since < _LONGEST_IDLE_SECONDS:
+                    return connection
+                connection.close()
+        return None
 
     def _find_columns(self, table: str) -> tuple[str, tuple[Field, ...]]:
         with self.connection() as connection:

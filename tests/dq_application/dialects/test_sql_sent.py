@@ -123,6 +123,32 @@ def test_starrocks_is_told_not_to_count_from_sketches(explain, monkeypatch):
     assert settings.endswith(", enable_count_distinct_rewrite_by_hll_bitmap = false")
 
 
+@pytest.mark.parametrize(
+    "kind, name, value, correction",
+    [
+        ("starrocks", "sql_dialect", "trino", ", sql_dialect = 'starrocks'"),
+        ("starrocks", "sql_dialect", "StarRocks", ""),
+        ("doris", "skip_bad_tablet", "true", ", skip_bad_tablet = false"),
+        ("doris", "default_order_by_limit", "65535", ", default_order_by_limit = -1"),
+        ("doris", "sql_mode", "PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES", ", sql_mode = 'PIPES_AS_CONCAT'"),
+        ("doris", "sql_mode", "PIPES_AS_CONCAT", ""),
+    ],
+)
+def test_a_setting_that_would_change_answers_is_corrected(explain, monkeypatch, kind, name, value, correction):
+    monkeypatch.setitem(CATALOGUES[kind], f"LIKE '{name}'", [(name, value)])
+    _, before = explain(kind, "SELECT count(*) FROM t")
+    assert f"SET time_zone = 'Asia/Shanghai', sql_select_limit = {2**63 - 1}{correction}" in before
+
+
+@pytest.mark.parametrize("has_estimates", [0, 1])
+def test_oracle_is_told_not_to_estimate(explain, monkeypatch, has_estimates):
+    monkeypatch.setitem(CATALOGUES["oracle"], "nls_database_parameters", [("AL32UTF8", has_estimates)])
+    _, before = explain("oracle", "SELECT count(*) FROM t")
+    (session,) = {sql for sql in before if sql.startswith("ALTER SESSION")}
+    assert "QUERY_REWRITE_INTEGRITY = ENFORCED" in session
+    assert session.count("APPROX_FOR_COUNT_DISTINCT = FALSE") == has_estimates
+
+
 @pytest.mark.parametrize("sizes, is_summed_there", [((18, 0), True), ((30, 20), False)])
 def test_a_decimal_that_doris_describes_without_sizes_is_a_number(explain, monkeypatch, sizes, is_summed_there):
     monkeypatch.setitem(CATALOGUES["doris"], "DESC", [("m", "DECIMAL")])
@@ -167,6 +193,7 @@ CASES = [
     ("oracle", FIRST, """("s" = 'abc') FETCH FIRST 3 ROWS ONLY"""),
     ("oracle", TOTALS, """WHERE ("ts" >= TIMESTAMP '2024-03-01 00:00:00') AND (LENGTH("s") > 3)"""),
     ("oracle", "SELECT k, count(*) FROM t GROUP BY k", 'FROM "SHOP"."T" GROUP BY "k"'),
+    ("oracle", "SELECT count(coalesce(i)) FROM t", 'COUNT("i")'),
     ("sqlserver", EMPTY, "COUNT_BIG(*)"),
     ("sqlserver", FIRST, "SELECT TOP 3 [id] AS [c0] FROM [dbo].[t] WHERE ([s] = N'abc') AND (CAST("),
     ("sqlserver", FIRST, "+ N'.' AS VARBINARY(MAX)) = CAST(N'abc' + N'.' AS VARBINARY(MAX))"),

@@ -13,6 +13,7 @@ from threading import Thread
 
 import pytest
 
+from dq_application.dialects.clickhouse import ClickHouseDialect
 from dq_application.errors import ApplicationError, QueryError, UnavailableError
 from dq_application.job.database import Database
 from dq_application.job.model import JdbcReader
@@ -156,6 +157,15 @@ def test_kylins_rows_are_all_there_or_an_error(kylin, reply, expected):
     assert expected in answer(reader, "SELECT price FROM t")
 
 
+def test_a_kylin_that_never_answers_is_given_up(kylin, monkeypatch):
+    monkeypatch.setattr("dq_application.sources.databases.kylin._SECONDS_FOR_A_CANCEL", 0)
+    connection = connect(kylin[0].database, read_only=True)
+    connection.limit_time(0.1)
+    with socket.create_server((HOST, 0)) as silent, pytest.raises(UnavailableError, match="timed out"):
+        connection.database = replace(connection.database, port=silent.getsockname()[1])
+        connection.ask("SELECT 1")
+
+
 @pytest.mark.parametrize("message", ["Invalid column name 'x'.", b"Invalid column name 'x'."])
 def test_sql_servers_complaint_about_a_statement_is_no_outage(message):
     connection = SqlServerConnection.__new__(SqlServerConnection)
@@ -229,6 +239,38 @@ def test_clickhouses_own_types_and_columns_that_cannot_be_null(clickhouse_server
     assert answer(reader, "SELECT * FROM t WHERE z = '2024-03-01' AND x = 'a' AND e > 'a'") == [row]
     assert answer(reader, "SELECT count(*), max(l), sum(u) FROM t WHERE l = ''") == [(0, None, None)]
     assert answer(reader, "SELECT count(*), count(b.l) FROM t a LEFT JOIN t b ON a.x = b.l") == [(1, 0)]
+
+
+@services
+@pytest.mark.parametrize(
+    "name, value",
+    [("timeout_overflow_mode_leaf", "'break'"), ("skip_unavailable_shards", 1), ("apply_deleted_mask", 0)],
+)
+def test_a_clickhouse_setting_that_cannot_be_corrected_is_refused(clickhouse_server, name, value):
+    with pytest.raises(UnavailableError, match=f"{name} would change answers"):
+        ClickHouseDialect(
+            clickhouse_server.database,
+            datetime.now(UTC),
+            lambda sql: clickhouse_server.rows(f"{sql} SETTINGS {name} = {value}"),
+        )
+
+
+@services
+def test_a_clickhouse_setting_is_corrected_where_the_user_may(clickhouse_server, monkeypatch):
+    import clickhouse_connect
+
+    def with_a_profile(**login):
+        client = get_client(**login)
+        known = client.server_settings["result_overflow_mode"]
+        client.server_settings["result_overflow_mode"] = known._replace(value="break")
+        client.set_client_setting("result_overflow_mode", "break")
+        return client
+
+    get_client = clickhouse_connect.get_client
+    monkeypatch.setattr(clickhouse_connect, "get_client", with_a_profile)
+    connection = connect(clickhouse_server.database, read_only=True)
+    mode = "SELECT value FROM system.settings WHERE name = 'result_overflow_mode'"
+    assert (connection.native.command(mode), connection.ask(mode)) == ("break", [("throw",)])
 
 
 @services

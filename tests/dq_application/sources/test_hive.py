@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from threading import Event
 from unittest.mock import Mock
 
 import pytest
@@ -129,6 +130,26 @@ def test_a_silent_server_is_given_up(monkeypatch):
         log_in(f"hive://ann@127.0.0.1:{silent.getsockname()[1]}/dw")
 
 
+def test_a_cancel_frees_the_thread_that_waits_on_a_dead_link(pyhive, monkeypatch):
+    monkeypatch.setattr(connection_module, "CONNECT_SECONDS", 0.01)
+    connection, is_waiting = log_in(f"hive://ann@{ADDRESS}/dw"), Event()
+    link, silent_end = socket.socketpair()
+
+    def wait_for_an_answer(*_, **__):
+        is_waiting.set()
+        link.settimeout(60)
+        raise EOFError(link.recv(1).decode() or "hung up")
+
+    connection._socket.handle, connection._cursor.execute = link, wait_for_an_answer
+    with link, silent_end, ThreadPoolExecutor(1) as pool:
+        asked = pool.submit(connection.ask, "SELECT 1")
+        assert is_waiting.wait(60)
+        connection.cancel()
+
+        with pytest.raises(UnavailableError, match="hung up"):
+            asked.result()
+
+
 @pytest.fixture
 def source(hive):
     database = replace(hive.database, parameters=(("queue", "root.dq"),))
@@ -144,6 +165,19 @@ def test_the_server_has_the_queue(source):
 @pytest.mark.services
 def test_text_is_not_filled_in_from_the_servers_variables(source):
     assert source.ask("SELECT '${system:user.timezone}'") == [("${system:user.timezone}",)]
+
+
+@pytest.mark.services
+@pytest.mark.parametrize(
+    ("name", "lenient", "exact"),
+    [("spark.sql.files.ignoreCorruptFiles", "true", "false"), ("kyuubi.operation.result.max.rows", "1000", "0")],
+)
+def test_the_session_leaves_no_rows_out(source, name, lenient, exact):
+    source.ask(f"SET {name}={lenient}")
+    for statement in source.session:
+        source.ask(statement)
+
+    assert source.ask(f"SET {name}") == [(name, exact)]
 
 
 @pytest.mark.services
