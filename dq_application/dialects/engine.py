@@ -30,7 +30,9 @@ class EngineDialect(Dialect):
 
     def own_complaint(self, message: str) -> str:
         """The part of an engine's error that our own SQL raised, if any, less what the engine wrote after it."""
-        found = re.match(rf".*?{OWN_ERROR}(.+ is not a valid [a-z0-9(,)]+|.+)", message)
+        if found := re.match(rf".*?{OWN_ERROR}(the column .+ is not a valid [a-z0-9(,)]+)", message):
+            return f"{found[1]}; repair such rows, or leave them out with a filter"
+        found = re.match(rf".*?{OWN_ERROR}(.+)", message)
         return found[1] if found else ""
 
     def literal(self, value: Any, type_: Type) -> str:
@@ -65,7 +67,8 @@ class EngineDialect(Dialect):
             return f"CAST({wire} AS {self.type_name(node.type)})"
         # A cast would overlook PostgreSQL's BC.
         text = f"REPLACE(REPLACE({wire}, '{ZERO_DATE}', '0001-01-01'), ' BC', '?')" if node.type.is_time else wire
-        complaint = f"the column {column} holds a value that is not a valid {node.type}"
+        misfit = "NaN or another value" if node.type.kind is Kind.DECIMAL else "a value"
+        complaint = f"the column {column} holds {misfit} that is not a valid {node.type}"
         return self._or_error(f"TRY_CAST({text} AS {self.type_name(node.type)})", wire, complaint)
 
     def _write_unpacked(self, node: Call, scope: Scope) -> str:
