@@ -22,7 +22,8 @@ from dq_application.sources.files.tables import FileTable
 from dq_application.sources.files.totals import ends_in_totals
 
 UTF_8 = "utf-8-sig"
-MOST_COLUMNS = 20_000
+MOST_COLUMNS = 4_096
+"""DuckDB holds 2,048 rows of every column at each step of a query, outside its limit on memory."""
 LONGEST_ROW = 16_000_000
 _SAMPLE_LINES = 200
 _SAMPLE_ROWS = 1000
