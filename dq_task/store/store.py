@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 
-from sqlalchemy import Connection
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from dq_application.job.database import Database
 from dq_task.check import Check, PastValue
@@ -16,6 +16,7 @@ from dq_task.store.errors import StoreError
 from dq_task.store.history import read_history
 from dq_task.store.records import write_run
 from dq_task.store.schema import ensure_schema
+from dq_task.store.tables import runs
 from dq_task.verdict.omissions import Omissions
 
 
@@ -45,7 +46,7 @@ class Store:
         with self._explaining_faults(), self._engine.connect() as connection:
             write_run(connection, run)
             if still_wanted():
-                connection.commit()
+                self._commit(connection, run.id)
 
     def transact[T](self, step: Callable[[Connection], T]) -> T:
         with self._explaining_faults(), self._engine.begin() as connection:
@@ -53,6 +54,15 @@ class Store:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _commit(self, connection: Connection, run_id: str) -> None:
+        """If the link breaks now, it may be only the answer that is lost."""
+        try:
+            connection.commit()
+        except DBAPIError as error:
+            query = select(runs.c.id).where(runs.c.id == run_id)
+            if not (error.connection_invalidated and self.transact(lambda again: again.scalar(query))):
+                raise
 
     @contextmanager
     def _explaining_faults(self) -> Iterator[None]:

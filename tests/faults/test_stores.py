@@ -50,3 +50,23 @@ def test_a_store_cut_off_while_it_records_keeps_nothing_of_the_run(pipeline, sho
         assert len(pipeline.history()) == 2
         # The server still holds the silent run's transaction.
         assert pipeline.outcomes(day=15) == ([("passed", 0), ("passed", 3)], 0)
+
+
+@pytest.mark.parametrize("lost, outcome, status", [("request", "error", 3), ("answer", "passed", 0)])
+def test_a_link_that_breaks_at_the_commit_gives_what_is_on_record(pipeline, shop, server, lost, outcome, status):
+    answer = b"COMMIT\0Z" if server.kind == "postgresql" else b"\7\0\0\1\0"
+
+    def break_at_the_commit(request):
+        if relay.has_broken.is_set():
+            relay.breaks_at = None
+        elif b"INSERT INTO dq_result_statement" in request:
+            sent.append(request)
+            relay.breaks_at = b"COMMIT" if lost == "request" else None
+        elif sent and b"COMMIT" in request:
+            relay.breaks_at = answer
+
+    with relay_to(server) as relay:
+        sent, relay.before_request, pipeline.config["store"] = [], break_at_the_commit, relay.url
+        pipeline.define(NOT_NULL, on=shop)
+        assert (pipeline.outcomes(), relay.has_broken.is_set()) == (([(outcome, 0)], status), True)
+    assert server.rows("SELECT outcome FROM dq_result") == ([("passed",)] if status == 0 else [])
