@@ -1,4 +1,4 @@
--- The tables of dq's store, version 0002. dq creates them itself when its account may.
+-- The tables of dq's store, version 0001. dq creates them itself when its account may.
 -- DolphinScheduler's two tables are left as they are if they exist.
 -- Generated from dq_task/store by `python -m dq_task.store.ddl sql`.
 
@@ -683,4 +683,4 @@ CREATE INDEX dq_workflow_task_by_instance ON dq_workflow_task (instance_id);
 
 CREATE INDEX dq_workflow_task_by_run ON dq_workflow_task (run_id);
 
-INSERT INTO dq_version (version_num) VALUES ('0002');
+INSERT INTO dq_version (version_num) VALUES ('0001');

@@ -22,7 +22,7 @@ from sqlalchemy.types import BigInteger
 
 from dq_application.job.model import HISTORY_TABLE, RESULT_TABLE
 
-VERSION = "0002"
+VERSION = "0001"
 """The latest migration."""
 NAME_LENGTH = 255
 

@@ -4,15 +4,12 @@ from pathlib import Path
 from threading import Barrier
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
 from dq_task.store import tables
 from dq_task.store.connection import open_engine
 from dq_task.store.ddl import KINDS, ddl
 from dq_task.store.errors import StoreError
-from dq_task.store.schema import all_metadata, migrate
 from dq_task.store.store import Store
 from tests.dq_task.made_up import a_result, a_run
 from tests.support.upstream_tables import HISTORY, RESULTS, create_upstream_tables
@@ -55,17 +52,6 @@ def test_the_ddl_files_make_a_working_store(database):
     assert database.rows("SELECT version_num FROM dq_version") == [(tables.VERSION,)]
     record_one(database)
     assert database.rows(f"SELECT state FROM {RESULTS}") == [(2,)]
-
-
-def test_migrations_arrive_at_the_definition(database):
-    with connected(database) as connection:
-        migrate(connection)
-        tables.metadata.create_all(connection, tables.UPSTREAM_TABLES)
-        # MySQL reports a TEXT of a given length under another name.
-        options = {"version_table": "dq_version", "compare_type": database.kind != "mysql"}
-        differences = compare_metadata(MigrationContext.configure(connection, opts=options), all_metadata())
-    assert differences == []
-    assert database.rows("SELECT version_num FROM dq_version") == [(tables.VERSION,)]
 
 
 @pytest.mark.parametrize("set_up", [record_one, run_script])

@@ -1,0 +1,1 @@
+{"timezone": "UTC", "datasources": {"lake": {"id": 2, "path": "lake"}}, "griffin": {"hive": "planted_datasource"}, "alerts": {"default": [{"type": "webhook", "url": "${env:WEBHOOK}"}]}}
