@@ -2,14 +2,7 @@
 
 from __future__ import annotations
 
-from dq_application.algebra.expressions import (
-    COUNT_ROWS,
-    Aggregate,
-    Expression,
-    Literal,
-    call,
-    only_when,
-)
+from dq_application.algebra.expressions import COUNT_ROWS, Aggregate, Expression, Literal, call, only_when
 from dq_application.algebra.types import BIGINT, BOOLEAN, DOUBLE, INT, NESTED, Kind, decimal
 from dq_application.binder.coercion import Context
 from dq_application.binder.functions import Function, condition

@@ -20,7 +20,7 @@ class NamingLongArguments(EngineDialect):
             return known
         if not isinstance(node, Call) or node.op in _SKIPPING_ARGUMENTS:
             return super().expression(node, scope)
-        computed = [arg for arg in node.args if not isinstance(arg, (Column, Literal))]
+        computed: list[Expression] = [arg for arg in node.args if not isinstance(arg, (Column, Literal))]
         values = [self.expression(arg, scope) for arg in computed]
         sql = self._given(node, scope, computed, values)
         if not any(len(value) > _LONGEST_REPEATED and sql.count(value) > 1 for value in values):

@@ -6,21 +6,8 @@ from sqlglot import exp
 from dq_task.check import Wording
 from dq_task.rules import predicates
 from dq_task.rules.fields import Column, Columns
-from dq_task.rules.measures import (
-    SOURCE,
-    TARGET,
-    Aggregate,
-    Measure,
-    RepeatedValues,
-    UnmatchedRows,
-)
-from dq_task.rules.rule import (
-    ACCURACY,
-    ColumnRule,
-    Rule,
-    repeated_values_of,
-    unmatched_on,
-)
+from dq_task.rules.measures import SOURCE, TARGET, Aggregate, Measure, RepeatedValues, UnmatchedRows
+from dq_task.rules.rule import ACCURACY, ColumnRule, Rule, repeated_values_of, unmatched_on
 from dq_task.rules.trees import all_of, case, column, count, literal
 from dq_task.text import Phrase
 

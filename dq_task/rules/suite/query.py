@@ -4,15 +4,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from dq_task.check import Wording
 from dq_task.rules.fields import Sql, scope_of
-from dq_task.rules.measures import (
-    Measure,
-    Query,
-)
-from dq_task.rules.rule import (
-    CUSTOM_SQL,
-    Rule,
-    value_of,
-)
+from dq_task.rules.measures import Measure, Query
+from dq_task.rules.rule import CUSTOM_SQL, Rule, value_of
 from dq_task.rules.user_sql import query_tree
 from dq_task.text import Phrase
 

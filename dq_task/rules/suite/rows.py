@@ -9,19 +9,8 @@ from pydantic import Field, model_validator
 from dq_task.check import Wording
 from dq_task.rules import predicates
 from dq_task.rules.fields import NOT_EMPTY, Bound, Choice, Condition, Regex, Truth, WholeNumber
-from dq_task.rules.measures import (
-    BrokenCondition,
-    MatchingRows,
-    Measure,
-)
-from dq_task.rules.rule import (
-    QUOTED_LENGTH,
-    ColumnRule,
-    Rule,
-    empty_values_of,
-    mismatches_of,
-    rows_having,
-)
+from dq_task.rules.measures import BrokenCondition, MatchingRows, Measure
+from dq_task.rules.rule import QUOTED_LENGTH, ColumnRule, Rule, empty_values_of, mismatches_of, rows_having
 from dq_task.rules.trees import any_of, column, is_null, matches, negate
 from dq_task.text import Phrase, one_line, shorten
 

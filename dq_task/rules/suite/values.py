@@ -9,19 +9,8 @@ from sqlglot import exp
 from dq_task.check import Wording
 from dq_task.rules.column_types import as_exact_number, as_number, as_text, has_type, is_decimal, is_temporal, is_text
 from dq_task.rules.fields import Truth, exact_number, read_with
-from dq_task.rules.measures import (
-    Aggregate,
-    Measure,
-    RowCount,
-)
-from dq_task.rules.rule import (
-    ROW_COUNT_WORDING,
-    ColumnKind,
-    ColumnRule,
-    Dimension,
-    Rule,
-    value_of,
-)
+from dq_task.rules.measures import Aggregate, Measure, RowCount
+from dq_task.rules.rule import ROW_COUNT_WORDING, ColumnKind, ColumnRule, Dimension, Rule, value_of
 from dq_task.rules.trees import all_of, any_of, call, case, cast, column, compare, count, is_null, literal, matches
 from dq_task.text import Phrase
 
