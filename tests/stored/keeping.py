@@ -1,4 +1,4 @@
-"""`python -m tests.stored.keeping` uses today's dq, and keeps what it stored. A version is kept once, and never edited."""
+"""`python -m tests.stored.keeping` uses today's dq, and keeps what it stored."""
 
 import json
 import os

@@ -41,7 +41,7 @@ def as_far_as(then, now):
     if isinstance(then, dict) and isinstance(now, dict):
         return {key: as_far_as(then[key], now[key]) for key in then if key in now}
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        return list(map(as_far_as, then, now))
+        return list(map(as_far_as, then, now, strict=True))
     return now
 
 
