@@ -1,7 +1,7 @@
 """Work that a server repeats for as long as it runs."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
@@ -37,6 +37,18 @@ def repeating(work: Callable[[], object], seconds: float, what: str) -> Iterator
         is_over.set()
         is_due.set()
         thread.join(_SECONDS_TO_FINISH)
+
+
+def handle_each[T](items: Iterable[T], handle: Callable[[T], object]) -> None:
+    """One that fails does not hold up the others. The first fault is raised at the end."""
+    faults = []
+    for item in items:
+        try:
+            handle(item)
+        except Exception as error:
+            faults.append(error)
+    if faults:
+        raise faults[0]
 
 
 def _attempt(work: Callable[[], object]) -> str:

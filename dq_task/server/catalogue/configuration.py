@@ -49,12 +49,6 @@ def current_catalogue(site: Site) -> Catalogue:
     return latest
 
 
-def runs_at_once(config: Config, datasource: str) -> int | None:
-    """None if the datasource sets no limit."""
-    entry = config.entries.datasources.get(datasource)
-    return entry.runs_at_once if entry else None
-
-
 def datasource_entry(settings: Mapping[str, Any]) -> DatasourceEntry:
     return _verbatim(DatasourceEntry.model_validate(settings))
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from dq_task.reference.entries import Key, entry_of
 from dq_task.rules.registry import all_rules
 from dq_task.rules.rule import Rule
-from dq_task.server.access.principal import Principal
 from dq_task.server.rows import no_such
 from dq_task.server.site import Site
 from dq_task.text import Phrase
@@ -42,12 +41,12 @@ class RuleDescription:
     fields: tuple[RuleField, ...]
 
 
-def list_rules(site: Site, who: Principal) -> list[RuleDescription]:
+def list_rules(site: Site) -> list[RuleDescription]:
     """Less any own rule that is broken, which `dq rules` names."""
     return list(map(_described, all_rules(site.file_config())[0].values()))
 
 
-def read_rule(site: Site, who: Principal, name: str) -> RuleDescription:
+def read_rule(site: Site, name: str) -> RuleDescription:
     if rule := all_rules(site.file_config())[0].get(name.lower()):
         return _described(rule)
     raise no_such(Phrase("rule", "规则"), name)

@@ -14,6 +14,7 @@ from dq_task.server.access.principal import Principal
 from dq_task.server.measures.codes import Code, GriffinError, missing
 from dq_task.server.measures.finishing import timestamp_of
 from dq_task.server.measures.jobs import MeasureJob, job_in, job_named
+from dq_task.server.rows import prune_rows
 from dq_task.server.running import queue, stream_leases, traces
 from dq_task.server.running.states import Run, RunState
 from dq_task.server.site import Site
@@ -28,7 +29,6 @@ TRIGGER_GROUP = "DEFAULT."
 """A trigger's key is this and its instance's id."""
 
 _KEPT = KEPT_DAYS * 86_400 * 10**6
-_PRUNED_AT_ONCE = 500
 _c = measure_instances.c
 _ALL = select(measure_instances, measure_jobs.c.is_streaming).join(measure_jobs)
 
@@ -143,15 +143,7 @@ def end_instances(connection: Connection, job: MeasureJob) -> None:
 
 def prune_instances(site: Site) -> None:
     is_over = _c.next_look_at.is_(None) & (_c.state.is_not(None) | _c.run_id.is_not(None))
-    old = select(_c.id).where(_c.created_at < microseconds() - _KEPT, is_over).limit(_PRUNED_AT_ONCE)
-
-    def delete_some(connection: Connection) -> bool:
-        if ids := connection.scalars(old).all():
-            connection.execute(measure_instances.delete().where(_c.id.in_(ids)))
-        return bool(ids)
-
-    while site.transact(delete_some):
-        pass
+    prune_rows(site, measure_instances, is_over & (_c.created_at < microseconds() - _KEPT))
 
 
 def _instances(connection: Connection, query: Select[Any]) -> list[Instance]:

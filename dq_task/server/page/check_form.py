@@ -161,4 +161,4 @@ def _draft(visit: Visit) -> Draft:
 
 
 def _rules(visit: Visit) -> dict[str, RuleDescription]:
-    return {rule.name: rule for rule in list_rules(visit.site, visit.who)}
+    return {rule.name: rule for rule in list_rules(visit.site)}

@@ -54,7 +54,7 @@ def show_profile(
         filter=filter,
         profile=profile,
         suggestions=suggestions,
-        rules={rule.name: rule for rule in list_rules(site, who)},
+        rules={rule.name: rule for rule in list_rules(site)},
     )
 
 

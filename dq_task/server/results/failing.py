@@ -1,8 +1,9 @@
 """What is failing now."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import Connection, Select, bindparam, exists, func, select
 
 from dq_task.results import Outcome, RunKind
 from dq_task.server.access.principal import Principal
@@ -57,10 +58,7 @@ def list_failing(site: Site, who: Principal, paging: Paging) -> Page[Failing]:
     catch_up(site)
 
     def read(connection: Connection) -> Page[Failing]:
-        oldest = recency(microseconds() - FORGOTTEN_AFTER // timedelta(microseconds=1), 0)
-        query = LATEST.where(standings.c.is_failing, standings.c.recency > oldest, ~_IS_GONE_FROM_ITS_FILE)
-        query = query.where(granted_to(connection, who, standings.c.areas_key))
-        page = paging.read(connection, query.order_by(standings.c.recency.desc()), lambda row: row)
+        page = paging.read(connection, _failing(connection, who).order_by(standings.c.recency.desc()), lambda row: row)
         judged = select(strands).where(strands.c.check_key.in_([row.check_key for row in page.items]))
         by_check: dict[str, list[AnyRow]] = {}
         for strand in connection.execute(
@@ -79,6 +77,20 @@ def list_failing(site: Site, who: Principal, paging: Paging) -> Page[Failing]:
         return Page(items, page.page, page.size, page.has_more)
 
     return site.transact(read)
+
+
+def count_failing(site: Site, who: Principal) -> int:
+    def count(connection: Connection) -> int:
+        return connection.execute(_failing(connection, who).with_only_columns(func.count())).scalar_one()
+
+    catch_up(site)
+    return site.transact(count)
+
+
+def _failing(connection: Connection, who: Principal) -> Select[Any]:
+    oldest = recency(microseconds() - FORGOTTEN_AFTER // timedelta(microseconds=1), 0)
+    query = LATEST.where(standings.c.is_failing, standings.c.recency > oldest, ~_IS_GONE_FROM_ITS_FILE)
+    return query.where(granted_to(connection, who, standings.c.areas_key))
 
 
 def _since(connection: Connection, own: list[AnyRow]) -> datetime | None:

@@ -5,11 +5,10 @@ from sqlalchemy import func, select
 
 from dq_task.results import ExitStatus
 from dq_task.server.access.principal import Principal
-from dq_task.server.results.failing import list_failing
+from dq_task.server.results.failing import count_failing
 from dq_task.server.running.crew import Crew
 from dq_task.server.running.states import OPEN_STATES, Run, RunState
 from dq_task.server.site import Site
-from dq_task.server.values import LARGEST_PAGE, Paging
 from dq_task.store.server_tables.running import queued_runs
 
 _SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600)
@@ -47,11 +46,5 @@ class Meters:
         counts = self._site.transact(lambda connection: {row[0]: row[1] for row in connection.execute(_COUNTS)})
         for state, gauge in self._open.items():
             gauge.set(counts.get(state, 0))
-        self._failing.set(self._count_failing(who))
+        self._failing.set(count_failing(self._site, who))
         return generate_latest(self._registry)
-
-    def _count_failing(self, who: Principal) -> int:
-        paging = Paging(1, LARGEST_PAGE)
-        while (page := list_failing(self._site, who, paging)).has_more:
-            paging = Paging(paging.page + 1, paging.size)
-        return paging.offset + len(page.items)

@@ -1,7 +1,6 @@
 """How many runs may read a datasource at once."""
 
 from dq_task.config import Config
-from dq_task.server.catalogue.configuration import runs_at_once
 
 RUNS_AT_ONCE = 4
 """On a datasource that sets no limit of its own."""
@@ -12,4 +11,5 @@ class NoRoomError(Exception):
 
 
 def room_in(config: Config, datasource: str) -> int:
-    return runs_at_once(config, datasource) or RUNS_AT_ONCE
+    entry = config.entries.datasources.get(datasource)
+    return (entry and entry.runs_at_once) or RUNS_AT_ONCE

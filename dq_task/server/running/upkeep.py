@@ -5,6 +5,7 @@ from time import monotonic
 
 from sqlalchemy import Connection, select
 
+from dq_task.server.rows import prune_rows
 from dq_task.server.running import queue
 from dq_task.server.running.crew import Crew
 from dq_task.server.running.states import Run, RunState
@@ -18,7 +19,6 @@ LOST_AFTER_SECONDS = 20
 KEPT_DAYS = 14
 
 _SECONDS_IN_TOUCH = 3
-_PRUNED_AT_ONCE = 500
 _c = queued_runs.c
 
 
@@ -53,13 +53,4 @@ class Pulse:
 
 def prune(site: Site) -> None:
     """Their results stay."""
-    old = select(_c.id).where(_c.finished_at < microseconds() - KEPT_DAYS * 86_400 * 10**6).limit(_PRUNED_AT_ONCE)
-
-    def delete_some(connection: Connection) -> bool:
-        if ids := connection.scalars(old).all():
-            connection.execute(run_traces.delete().where(run_traces.c.id.in_(ids)))
-            connection.execute(queued_runs.delete().where(_c.id.in_(ids)))
-        return bool(ids)
-
-    while site.transact(delete_some):
-        pass
+    prune_rows(site, queued_runs, _c.finished_at < microseconds() - KEPT_DAYS * 86_400 * 10**6, run_traces)

@@ -15,6 +15,7 @@ from dq_task.config import Config
 from dq_task.errors import InputError
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
+from dq_task.server.chores import handle_each
 from dq_task.server.refusals import TooManyError
 from dq_task.server.rows import no_such
 from dq_task.server.schedules.timetables import CronText, Timetable, TimetableForm, ZoneName, local
@@ -117,16 +118,8 @@ class Ledger:
         audit(connection, who, f"{self.what.english}.delete", f"{row.id} {row.name}")
 
     def each_due(self, site: Site, handle: Callable[[Row[Any]], None]) -> None:
-        """One that fails does not hold up the others."""
         query = self.rows().where(self.table.c.next_at <= microseconds()).order_by(None).order_by(self.table.c.next_at)
-        faults = []
-        for row in site.transact(lambda connection: connection.execute(query).all()):
-            try:
-                handle(row)
-            except Exception as error:
-                faults.append(error)
-        if faults:
-            raise faults[0]
+        handle_each(site.transact(lambda connection: connection.execute(query).all()), handle)
 
     def claim(self, id: int, revision: int, connection: Connection, next_at: int | None) -> bool:
         """False if another server has fired it since it was read, or a user has changed it."""

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from dq_task.background import in_background
-from dq_task.server.chores import repeating
+from dq_task.server.chores import handle_each, repeating
 from dq_task.server.refusals import ConflictError
 from dq_task.server.running.runs import Run, Runs
 from dq_task.server.schedules.scheduler import Scheduler
@@ -45,23 +45,18 @@ class Conductor:
             self.wake()
 
     def _advance_all(self) -> None:
-        """One that fails does not hold up the others."""
-        faults = []
-        for id in _in_turn(self._site.transact(lambda connection: connection.execute(_UNFINISHED).all())):
-            try:
-                self._advance(id)
-            except OvertakenError:
-                self.wake()
-            except Exception as error:
-                faults.append(error)
-        if faults:
-            raise faults[0]
+        unfinished = self._site.transact(lambda connection: connection.execute(_UNFINISHED).all())
+        handle_each(_in_turn(unfinished), self._advance)
 
     def _advance(self, id: int) -> None:
         def take(connection: Connection) -> Step:
             return Step(connection, self._runs, id).take()
 
-        step = self._site.transact(take)
+        try:
+            step = self._site.transact(take)
+        except OvertakenError:
+            self.wake()
+            return
         for run_id in step.unwanted_runs:
             with suppress(ConflictError):  # it has just ended
                 self._runs.cancel(step.owner_in_name, run_id)

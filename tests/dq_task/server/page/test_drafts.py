@@ -24,7 +24,7 @@ def config(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def rules(config):
-    return {rule.name: rule for rule in list_rules(SimpleNamespace(file_config=lambda: config), None)}
+    return {rule.name: rule for rule in list_rules(SimpleNamespace(file_config=lambda: config))}
 
 
 def check_of(text, config):

@@ -64,6 +64,9 @@ def test_an_error_lowers_the_score_until_its_check_leaves_the_file(lake):
     assert since(lake) == [("error", "2024-03-01")]
     lake.run(2, 1)
     assert since(lake) == []
+    lake.run(3, None)
+    failing = lake.dq.admin.ask("GET", "/api/failing", size=200)["items"]
+    assert f"\ndq_checks_failing {len(failing)}.0\n" in lake.dq.admin.get("/api/metrics").text
 
 
 def test_a_run_of_some_checks_leaves_the_others_failing(lake):
