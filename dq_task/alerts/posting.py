@@ -51,6 +51,6 @@ def require_success(response: requests.Response) -> None:
 def _login_of_the_url(prepared: requests.PreparedRequest) -> requests.PreparedRequest:
     """Left to itself, requests would send a login from ~/.netrc, in place of the URL's and of `headers`."""
     url = urlsplit(str(prepared.url))
-    if url.username is None:
-        return prepared
-    return HTTPBasicAuth(unquote_to_bytes(url.username), unquote_to_bytes(url.password or ""))(prepared)
+    if url.username is not None:
+        prepared.prepare_auth(HTTPBasicAuth(unquote_to_bytes(url.username), unquote_to_bytes(url.password or "")))
+    return prepared

@@ -51,7 +51,7 @@ def post(
         code = int(next(reply[key] for key in code_keys if key in reply))
     except ValueError, TypeError, StopIteration:
         code = None
-    if code in refusals:
+    if code and code in refusals:
         meaning, pause = refusals[code]
         raise UndeliveredError(f"{vendor} refused it with error code {code}: {meaning}", pause)
     require_success(response)
