@@ -3,18 +3,26 @@
 from collections.abc import Collection, Sequence
 
 from click import unstyle
-from rich.cells import cell_len
 
 
 def aligned(rows: Sequence[Sequence[str]], to_the_right: Collection[int] = ()) -> list[str]:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            padded(cell, widths[position], position in to_the_right) for position, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
 
-    def padded(position: int, cell: str) -> str:
-        gap = " " * (widths[position] - _width(cell))
-        return gap + cell if position in to_the_right else cell + gap
 
-    return ["  ".join(padded(position, cell) for position, cell in enumerate(row)).rstrip() for row in rows]
+def padded(cell: str, width: int, to_the_right: bool = False) -> str:
+    gap = " " * (width - width_of(cell))
+    return gap + cell if to_the_right else cell + gap
 
 
-def _width(cell: str) -> int:
-    return cell_len(unstyle(cell))
+def width_of(cell: str) -> int:
+    if (plain := unstyle(cell)).isascii():  # most runs then need not load Rich
+        return len(plain)
+    from rich.cells import cell_len
+
+    return cell_len(plain)

@@ -10,6 +10,7 @@ from dq_task.printing.scheduler_log import without_orders
 from dq_task.printing.view import View
 from dq_task.results import CheckResult, Delivery, ExitStatus, Outcome, RunKind, RunResult
 from dq_task.text import counted, one_line, shorten
+from dq_task.text_tables import padded, width_of
 
 COLOURS = {
     "PASS": "green",
@@ -58,13 +59,13 @@ def _section(checks: list[CheckResult], view: View, storage: Mapping[str, str]) 
     """Checks of one table and filter."""
     counts = {check.rows_checked for check in checks if check.rows_checked is not None}
     yield one_line(checks[0].scope) + (f": {counted(min(counts), 'row')} checked" if len(counts) == 1 else "")
-    width = max((len(check.name) for check in checks if len(check.name) <= _NAME_COLUMN), default=0)
+    width = max((size for check in checks if (size := width_of(check.name)) <= _NAME_COLUMN), default=0)
     room = view.width - len(_INDENT) if view.is_terminal else sys.maxsize
     for check in sorted(checks, key=lambda check: check.severity):
         label, name = style(f"{check.label:<5}", fg=COLOURS[check.label], bold=True), one_line(check.name)
         message, passed = one_line(check.message), check.outcome is Outcome.PASSED
-        if passed and len(f"{name:<{width}}  {message}") <= room:
-            yield f"  {label}  {name:<{width}}  {style(message, dim=True)}"
+        if passed and width_of(f"{padded(name, width)}  {message}") <= room:
+            yield f"  {label}  {padded(name, width)}  {style(message, dim=True)}"
         else:
             yield f"  {label}  {style(name, bold=not passed)}"
             yield from (_INDENT + style(line, dim=passed) for line in _wrapped(message, room))
@@ -87,7 +88,7 @@ def _wrapped(message: str, room: int) -> list[str]:
     first, *clauses = message.split("; ")
     lines = [first]
     for clause in clauses:
-        if len(f"{lines[-1]}; {clause};") <= room:
+        if width_of(f"{lines[-1]}; {clause};") <= room:
             lines[-1] += f"; {clause}"
         else:
             lines[-1:] = [f"{lines[-1]};", clause]

@@ -50,6 +50,15 @@ def test_text_ends_with_what_needs_attention():
     ]
 
 
+def test_a_chinese_character_takes_two_columns():
+    run = a_run(*(a_result("passed", check=a_check(name=name), message="fine") for name in ("订单数", "orders", "id")))
+    assert unstyle(run_text(run, View())).split("\n")[3:6] == [
+        "  PASS   订单数  fine",
+        "  PASS   orders  fine",
+        "  PASS   id      fine",
+    ]
+
+
 def test_a_note_is_said_once():
     noted = a_result(check=a_check(notes=("true means failure",)))
     assert run_text(a_run(noted, noted), View()).count("true means failure") == 1
