@@ -87,7 +87,7 @@ TOO_MUCH = {
     "calls": (filtered(nested("nullif(@, 7)", 25, "k") + " > 0"), "limit of 50,000 operations"),
     "casts": (filtered(nested("cast(cast(@ AS int) AS string)", 12, "k") + " > ''"), "5,000,000 characters"),
     "groups": (matching(nested("(@)", 101, "a")), "nested"),
-    "columns": (suite(NOT_NULL, table="wide.csv"), "limit of 20,000 columns"),
+    "columns": (suite(NOT_NULL, table="wide.csv"), "limit of 4,096 columns"),
     "line": (suite(NOT_NULL, table="endless.csv.gz"), "limit is 16,000,000 bytes"),
 }
 
