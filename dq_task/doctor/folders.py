@@ -1,11 +1,10 @@
 """Writes to the folder for error rows, and removes what it wrote."""
 
 import os
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 from dq_application.job.locations import Location
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import Store, store_for, trying_to
 from dq_task.config import Config
 from dq_task.doctor.findings import Finding, State
@@ -17,8 +16,8 @@ def try_error_folder(config: Config) -> Finding:
     if datasources and all(entry.cluster for entry in datasources):
         return Finding(State.SKIP, f"{config.error_rows} is written by the clusters, since each datasource names one")
     folder = Location.of(trial_folder(config)).url
-    with trying_to("write to", config.error_rows), tempfile.TemporaryDirectory(prefix="dq-") as scratch:
-        store, file = store_at(folder, ClusterSettings(config)), Path(scratch, "trial")
+    with trying_to("write to", config.error_rows), scratch_folder() as scratch:
+        store, file = store_at(folder, ClusterSettings(config)), scratch / "trial"
         file.write_text("dq doctor\n")
         try:
             store.move_in(file, f"{folder}/{file.name}")

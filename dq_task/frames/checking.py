@@ -1,7 +1,6 @@
 """`dq_task.check_frame`: the frames become the tables of a datasource that lasts for one run."""
 
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dq_application.job.model import FileReader, HiveReader, Reader
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_task.config import Config, load_config
 from dq_task.config_file import DatasourceEntry
 from dq_task.errors import InputError
@@ -46,7 +46,7 @@ def check_frame(
     home = config.entries.datasources.get(str(suite.values.get("datasource")))
     suite = tables.in_place_of_its_table(suite, name)
     with ExitStack() as cleanup:
-        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dq-")))
+        folder = cleanup.enter_context(scratch_folder())
         readers = {
             table: _reader(table, each, folder / f"{number}.parquet", cleanup)
             for number, (table, each) in enumerate(tables.frames.items())

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from sqlglot import exp
@@ -26,6 +24,7 @@ from dq_application.job.model import (
     Writer,
 )
 from dq_application.job.report import Failure, Files, Report, Rows
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import store_for, trying_to
 from dq_task.compiler.views import select, spark_sql
 from dq_task.config_limits import job_settings
@@ -114,8 +113,8 @@ class Draft:
         import pyarrow.parquet
 
         url = f"{self.venue.scratch}/{self._new_name(stem)}-{self._mark}.parquet"
-        with TemporaryDirectory(prefix="dq-") as folder, trying_to("write", url):
-            with pyarrow.parquet.ParquetWriter(file := Path(folder, "rows"), rows.schema) as writer:
+        with scratch_folder() as folder, trying_to("write", url):
+            with pyarrow.parquet.ParquetWriter(file := folder / "rows", rows.schema) as writer:
                 for batch in rows.to_batches() if isinstance(rows, pyarrow.Table) else rows:
                     writer.write_batch(batch)
             store_for(url, self.venue.storage).move_in(file, Location.of(url).url)

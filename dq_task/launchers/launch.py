@@ -1,7 +1,6 @@
 """Sends a job to Spark in another process, and brings its report back. The job's secrets travel in a private file."""
 
 import json
-import tempfile
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from dq_application.job.document import job_document
 from dq_application.job.model import JdbcReader, Job
 from dq_application.job.report import Failure, Report
 from dq_application.job.report_file import parse_report
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_task.errors import InputError
 from dq_task.launchers.cluster import Cluster
 from dq_task.launchers.sharing import Folder, refuse_if_local, refuse_local_places
@@ -45,7 +45,7 @@ class _Launch:
     def __init__(self, job: Job, cluster: Cluster, folder: str, cleanup: ExitStack, on_batch: OnBatch | None) -> None:
         self._job, self._cluster, self._folder, self._cleanup = job, cluster, folder, cleanup
         self._name = f"dq-{folder.rpartition('/')[2]}"
-        self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dq-")))
+        self._scratch = cleanup.enter_context(scratch_folder())
         self._watch = Watch(cluster.label, cluster.settings.value("timeout"), on_batch)
 
     def report(self, explain: bool) -> Report:

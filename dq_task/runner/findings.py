@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from dq_application.errors import ApplicationError
 from dq_application.job.model import FileWriter
 from dq_application.job.report import Rows
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import store_for
 from dq_application.sources.files.whole_folders import whole_folder
 from dq_task.results import CheckResult, Outcome
@@ -21,10 +20,10 @@ def with_findings_written(
 ) -> CheckResult:
     rows = findings.values[:limit]
     try:
-        with TemporaryDirectory(prefix="dq-") as scratch:
-            part, store = Path(scratch, _PART), store_for(path, storage)
+        with scratch_folder() as scratch:
+            part, store = scratch / _PART, store_for(path, storage)
             part.write_text("".join(map(_record, (findings.columns, *rows))), encoding="utf-8", newline="")
-            with whole_folder(store, FileWriter(path), Path(scratch)) as folder:
+            with whole_folder(store, FileWriter(path), scratch) as folder:
                 store.move_in(part, f"{folder}/{_PART}")
     except (ApplicationError, OSError) as error:
         return CheckResult(result.check, Outcome.ERROR, f"{result.message}; {error}", statements=result.statements)

@@ -7,11 +7,22 @@ import os
 import shutil
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from zlib import crc32
 
 _SECONDS_TO_LOCK = 60
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For rows or secrets, which must not stay on the disk for good."""
+    folder = new_scratch_folder(None)
+    with ExitStack() as held:
+        hold(folder, held)
+        held.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder
 
 
 def new_scratch_folder(parent: str | None) -> Path:

@@ -1,12 +1,11 @@
 """The `text-dir` connector: the lines in folders that are finished, and that no earlier run has measured."""
 
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import Entry, Store, store_for, trying_to
 from dq_application.sources.files.tables import FileTable, is_visible
 from dq_task.errors import Place
@@ -55,7 +54,7 @@ def _folders(store: Store, top: str, depth: int) -> list[str]:
 
 
 def _mark(store: Store, url: str) -> None:
-    with TemporaryDirectory(prefix="dq-") as folder, trying_to("write", url):
-        (empty := Path(folder, "mark")).touch()
+    with scratch_folder() as folder, trying_to("write", url):
+        (empty := folder / "mark").touch()
         if not store.entry(url):  # two sources may read one folder
             store.move_in(empty, url)

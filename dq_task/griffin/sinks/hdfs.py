@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from dq_application.job.locations import HDFS_SCHEMES, S3_SCHEMES, Location
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import Store, store_for, trying_to
 from dq_task.griffin.findings import RecordSet
 from dq_task.griffin.parts import Part, within, wrong
@@ -49,7 +49,7 @@ class HdfsSink(Sink):
 
     def deliver(self, delivery: Delivery) -> None:
         self._unfinished = []
-        with TemporaryDirectory(prefix="dq-") as scratch, trying_to("write", self._root):
+        with scratch_folder() as scratch, trying_to("write", self._root):
             store = store_for(self._root, self._setting.venue.storage)
             grouped = _by_file_name(delivery.records)
             piles = {
@@ -142,8 +142,8 @@ def _rewrite(
 
 
 def _write(store: Store, url: str, text: str) -> None:
-    with TemporaryDirectory(prefix="dq-") as folder:
-        (file := Path(folder, "text")).write_text(text, encoding="utf-8")
+    with scratch_folder() as folder:
+        (file := folder / "text").write_text(text, encoding="utf-8")
         store.move_in(file, url)
 
 

@@ -1,14 +1,12 @@
 """A rule's records, as the error rows of a check that has failed."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
 from dq_application.job.model import FileWriter
 from dq_application.job.report import Files
+from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import store_for
 from dq_application.sources.files.whole_folders import whole_folder
 from dq_task.griffin.definition import TMST
@@ -22,8 +20,8 @@ _PART = "part-00000.csv"
 def write_error_rows(records: RecordSet, tmst: int | None, folder: str) -> Files | None:
     """With `tmst`, only the rows of that micro-batch. Raises OSError or ApplicationError."""
     count = 0
-    with TemporaryDirectory(prefix="dq-") as scratch:
-        with (part := Path(scratch, _PART)).open("wb") as file:
+    with scratch_folder() as scratch:
+        with (part := scratch / _PART).open("wb") as file:
             for rows in filter(len, (_bad(batch, tmst) for batch in records.batches())):
                 texts = pa.record_batch(list(map(_writable, rows.columns)), names=rows.column_names)
                 pyarrow.csv.write_csv(texts, file, pyarrow.csv.WriteOptions(include_header=not count))
@@ -31,7 +29,7 @@ def write_error_rows(records: RecordSet, tmst: int | None, folder: str) -> Files
         if not count:
             return None
         store = store_for(folder, records.storage)
-        with whole_folder(store, FileWriter(folder), Path(scratch)) as filled:
+        with whole_folder(store, FileWriter(folder), scratch) as filled:
             store.move_in(part, f"{filled}/{_PART}")
     return Files(folder, count)
 
