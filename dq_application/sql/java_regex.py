@@ -192,6 +192,8 @@ class _Parser:
             raise UnsupportedError("&& with an empty side in a regular expression")
         if self._take(r"\["):
             return self._class(depth + 1)
+        if self._take(r"\\v-"):  # to Java, this \v is only the vertical tab
+            raise UnsupportedError("\\v before - in a regular expression")
         if escaped := self._escaped_class():
             return escaped
         first = self._character()
