@@ -14,6 +14,7 @@ from dq_application.algebra.types import (
     INSTANT,
     INT,
     INTEGER_BITS,
+    MAX_PRECISION,
     TEXT,
     TIMESTAMP,
     Kind,
@@ -259,7 +260,10 @@ class DuckDbDialect(NamingLongArguments):
         # DuckDB would divide as doubles. Divide the digits to one place more, and let the cast round.
         dividend, divisor = (f"CAST(REPLACE(CAST({side} AS VARCHAR), '.', '') AS HUGEINT)" for side in (left, divisor))
         digits = f"CAST({dividend} * 1{'0' * (scale - a.scale)} // {divisor} AS DECIMAL(38, 0))"
-        return f"CAST({digits} * 0.{'0' * node.type.scale}1 AS {result})"
+        quotient, room = f"CAST({digits} * 0.{'0' * node.type.scale}1 AS {result})", MAX_PRECISION - scale
+        if a.whole_digits <= room:
+            return quotient
+        return f"CASE WHEN ABS({left}) >= 1{'0' * room} THEN {self._in_python(node, scope)} ELSE {quotient} END"
 
     def _write_cast(self, node: Call, scope: Scope) -> str:
         (argument,), target = node.args, node.type

@@ -128,3 +128,10 @@ def test_a_replacement_inside_an_emoji_is_not_guessed(embedded, parquet):
 
     assert [check.actual for check in results] == [2, 4, None]
     assert "halves of an emoji" in results[2].message
+
+
+def test_a_group_has_the_mean_of_its_wide_decimals(embedded, parquet):
+    parquet.create("t", "k INT, v DECIMAL(38,10)", [(1, Decimal(10**26)), (1, Decimal(10**26 + 2)), (2, Decimal(3))])
+    check = {"rule": "avg", "column": "v", "group_by": "k", "fail_when": "actual > 0"}
+
+    assert sorted(map(Decimal, bad_values(embedded.check(suite(check), on=parquet), "actual"))) == [3, 10**26 + 1]
