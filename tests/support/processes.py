@@ -38,19 +38,19 @@ def run_watched(command, **options):
 def _sample(pid, watched):
     # Until a child that Java spawns has started its program, it shows its parent's memory as its own.
     distinct = set()
-    for folder in _family(pid):
+    for folder in family(pid):
         watched.command_lines.add(command := _read(folder / "cmdline").replace("\0", " "))
         distinct.add((command, sum(map(int, re.findall(r"VmHWM:\s+(\d+)", _read(folder / "status"))))))
     watched.peak_megabytes = max(watched.peak_megabytes, sum(kilobytes for _, kilobytes in distinct) / 1024)
 
 
-def _family(pid):
+def family(pid):
     folder = Path("/proc", str(pid))
     yield folder
     with suppress(OSError):
         for thread in (folder / "task").iterdir():
             for child in _read(thread / "children").split():
-                yield from _family(child)
+                yield from family(child)
 
 
 def _read(path):
