@@ -1,18 +1,22 @@
 """The runs that later runs and the server still read, however old they are."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
+from dq_task.results import Outcome
 from dq_task.store.exclusions import OCCASION, occasion_of
+from dq_task.store.rows import in_batches
 from dq_task.store.server_tables.summaries import standings
 from dq_task.store.tables import results, runs
 from dq_task.verdict.omissions import Omissions
 
 _TIMES_REMEMBERED = 2
 """The next run is compared with the last one, and a retry of that with the one before."""
+
+_TROUBLE = (Outcome.FAILED.value, Outcome.ERROR.value)
 
 _ours = results.c
 
@@ -25,7 +29,23 @@ def needed_runs(connection: Connection, omissions: Omissions, yesterday: datetim
     needed = set(connection.scalars(select(_ours.run_id).join(times, is_last).union(select(standings.c.run_id))))
     for code in connection.scalars(select(_ours.unique_code).where(_ours.memory.is_not(None)).distinct()).all():
         needed.update(_remembered(connection, code, omissions, yesterday))
+    added = needed
+    while added := {run for some in in_batches(added) for run in _sequels(connection, some)} - needed:
+        needed |= added
     return needed
+
+
+def _sequels(connection: Connection, run_ids: Collection[str]) -> set[str]:
+    """Without its reruns, and the next run that went well, an old failure would seem to have lasted."""
+    later = results.alias()
+    sequels = select(later.c.run_id).where(later.c.check_key == _ours.check_key, ~later.c.is_seed)
+    reruns = sequels.where(later.c.business_time == _ours.business_time, later.c.recency > _ours.recency)
+    good = sequels.where(later.c.business_time > _ours.business_time, later.c.outcome.not_in(_TROUBLE))
+    recoveries = select(good.order_by(later.c.business_time).limit(1).scalar_subquery()).where(
+        _ours.outcome.in_(_TROUBLE)
+    )
+    queries = (query.where(_ours.run_id.in_(run_ids)) for query in (reruns, recoveries))
+    return {run for query in queries for run in connection.scalars(query) if run}
 
 
 def _remembered(connection: Connection, code: str, omissions: Omissions, yesterday: datetime | None) -> Iterator[str]:

@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import batched
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Column, Connection, Row, Table, func, select
 
 from dq_task.store import tables
-from dq_task.store.rows import insert_one, microseconds
+from dq_task.store.rows import in_batches, insert_one, microseconds
 from dq_task.store.server_tables.summaries import standings, strands, summing_turns, tallies
 from dq_task.store.tables import results, runs, upstream_history, upstream_results
-
-_IDS_A_QUERY = 500
 
 
 def runs_before(connection: Connection, end: datetime) -> Sequence[Any]:
@@ -37,7 +34,7 @@ def remove_runs(connection: Connection, day: date, run_ids: Collection[str]) -> 
     """All of them are of that business day. Its other runs are left for a server to sum again."""
     _take_summing_turn(connection)
     strand_keys: set[str] = set()
-    for ids in batched(run_ids, _IDS_A_QUERY, strict=False):
+    for ids in in_batches(run_ids):
         query = select(*results.c["strand_key", "result_id", "history_id"], *runs.c["finished_at", "time_zone"])
         found = connection.execute(query.join_from(results, runs).where(runs.c.id.in_(ids))).all()
         strand_keys.update(row.strand_key for row in found)
@@ -50,7 +47,7 @@ def remove_runs(connection: Connection, day: date, run_ids: Collection[str]) -> 
     connection.execute(tallies.delete().where(tallies.c.day == day))
     start = datetime.combine(day, time())
     others = select(runs.c.id).where(runs.c.business_time >= start, runs.c.business_time < start + timedelta(days=1))
-    for ids in batched(connection.scalars(others).all(), _IDS_A_QUERY, strict=False):
+    for ids in in_batches(connection.scalars(others).all()):
         connection.execute(runs.update().where(runs.c.id.in_(ids)).values(is_summed=False))
 
 
@@ -70,14 +67,14 @@ def _written_at(run: Row[Any]) -> datetime | None:
 
 def _remove_own_rows(connection: Connection, table: Table, own: set[tuple[int | None, datetime | None]]) -> None:
     """An id alone proves nothing: where the table was dropped and made anew, DolphinScheduler has used it again."""
-    for ids in batched({number for number, written_at in own if number and written_at}, _IDS_A_QUERY, strict=False):
+    for ids in in_batches({number for number, written_at in own if number and written_at}):
         found = connection.execute(select(table.c.id, table.c.create_time).where(table.c.id.in_(ids)))
         _remove(connection, table.c.id, [row.id for row in found if tuple(row) in own])
 
 
 def _shorten_strands(connection: Connection, keys: Iterable[str]) -> None:
     when, recency = results.c.business_time, results.c.recency
-    for some in batched(keys, _IDS_A_QUERY, strict=False):
+    for some in in_batches(keys):
         own = select(when).where(results.c.strand_key == strands.c.strand_key)
         is_touched, last = strands.c.strand_key.in_(some), own.order_by(when.desc(), recency.desc()).limit(1)
         connection.execute(strands.delete().where(is_touched, ~own.exists()))

@@ -1,6 +1,8 @@
 """Puts values into the forms that all three databases take."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import batched
 from time import time_ns
 from typing import Any
 
@@ -31,6 +33,11 @@ def _storable(row: dict[str, Any]) -> dict[str, Any]:
         column: value.replace("\0", "?").encode(errors="replace").decode() if isinstance(value, str) else value
         for column, value in row.items()
     }
+
+
+def in_batches[T](values: Iterable[T]) -> Iterator[tuple[T, ...]]:
+    """Each is short enough for an IN list."""
+    return batched(values, 500, strict=False)
 
 
 def naive(time: datetime) -> datetime:

@@ -15,6 +15,7 @@ from dq_task.store.metrics import put_documents, read_documents
 from dq_task.store.server_tables.summaries import standings, strands, tallies
 from dq_task.store.store import Store
 from dq_task.store.tables import runs
+from tests.support.databases import STORES
 from tests.support.dq_server import SECRET_KEY
 from tests.support.project import Project, suite
 from tests.support.upstream_tables import HISTORY, RESULTS
@@ -58,7 +59,7 @@ def past(tmp_path, dq):
     return Past(tmp_path / "project", dq)
 
 
-@pytest.fixture(params=["sqlite", "mariadb", "postgres"])
+@pytest.fixture(params=STORES)
 def store(request, past):
     past.config["store"] = (database := request.getfixturevalue(request.param)).url
     return database
@@ -200,3 +201,12 @@ def test_remote_error_rows(past, kind, request, monkeypatch):
 def test_a_wrong_age_is_refused(past, dq, arguments, words):
     (past.folder / "dq.yaml").write_text(json.dumps(past.config))
     assert (past.prune(*arguments, "--yes"), words in dq.err) == (2, True)
+
+
+def test_an_old_run_that_stays_keeps_what_ended_its_failure(past, store):
+    past.ran(200, NOT_NULL, {"rule": "not_null", "column": "id"})  # the last run of `id`
+    past.fill("id,v", "1,5")
+    for days in (200, 190, 180, 1):
+        past.ran(days)
+    assert past.prune("--older-than", "100d", "--yes") == 0
+    assert past.ages() == [200, 200, 190, 1]
