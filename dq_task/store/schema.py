@@ -12,7 +12,7 @@ from dq_task.store.errors import StoreError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
-_MYSQL_LOCK = "CONCAT('dq_schema.', MD5(DATABASE()))"
+_MYSQL_LOCK = "CONCAT('dq_schema.', LEFT(SHA2(DATABASE(), 256), 32))"
 _POSTGRESQL_LOCK = int.from_bytes(b"dqschema", "big")
 
 

@@ -12,6 +12,7 @@ from dq_task.store.store import Store
 from dq_task.store.tables import VERSION
 from tests.stored import shop
 from tests.stored.kept import KEPT, KeptStore
+from tests.support.databases import STORES
 from tests.support.dq_server import Client, start_server
 from tests.support.griffin import GriffinProject
 from tests.support.kafka import MockKafka
@@ -20,7 +21,7 @@ from tests.support.streams import Streams
 VERSIONS = sorted(path.name for path in KEPT.iterdir())
 
 
-@pytest.fixture(params=["sqlite", "mariadb", "postgres"])
+@pytest.fixture(params=STORES)
 def database(request):
     return request.getfixturevalue(request.param)
 

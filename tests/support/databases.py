@@ -12,6 +12,10 @@ from urllib.parse import quote
 import psycopg
 import psycopg.sql
 import pymysql
+import pytest
+
+STORES = ["sqlite", "mariadb", "postgres", pytest.param("mysql9", marks=pytest.mark.services)]
+"""The fixtures of each kind of database that can be a store."""
 
 _POSTGRES_LOG_ENTRY = re.compile(r"LOG:  (?:statement|execute [^:]*): (.*(?:\n\t.*)*)")
 
