@@ -7,7 +7,8 @@ from sqlglot import exp
 
 from dq_task.rules.trees import all_of, any_of, call, case, cast, compare, is_in, literal, matches
 
-_EXACT_NUMBER = r"^[-+]?([0-9]{1,20}\.?|[0-9]{0,20}\.[0-9]{1,10})\z"
+_EXACT_NUMBER = r"^[^0-9.,]?([0-9]{0,20}|[0-9]{1,3}([^0-9eE][0-9]{3}){1,5})([.,][0-9]{0,10})?[-)]?\z"
+"""It bounds the digits. Whether `1,234.5` or `(5.5)` is a number is for the cast to say: it is in a CSV file."""
 
 
 def has_type(value: exp.Expr, *types: str) -> exp.Expr:

@@ -1,6 +1,7 @@
 """From dq.yaml to the verdict and the error rows, a table gives the same result however it was saved."""
 
 from datetime import date
+from decimal import Decimal
 
 import openpyxl
 import pytest
@@ -173,3 +174,19 @@ def test_mistakes_in_other_letter_case_keep_their_lines(tmp_path, config, checks
 
     with pytest.raises(dq_task.InputError, match=complaint):
         dq_task.run(checks.encode(), config=tmp_path / "dq.yaml")
+
+
+@pytest.mark.parametrize(
+    ("mark", "amounts"),
+    [
+        (".", ("1000000.10", "0.20", "-5.10")),
+        (".", ("1,000,000.10", ".2", "(5.10)")),
+        (",", ("1.000.000,10", "0,20", "5,10-")),
+        (",", ("1 000 000,10", "0,20", "−5,10")),
+    ],
+)
+def test_a_sum_is_exact_in_each_spelling(project, tmp_path, mark, amounts):
+    (tmp_path / "t.csv").write_text("id;v\n" + "".join(f"1;{each}\n" for each in amounts * 3), encoding="utf-8")
+    task = suite({"rule": "sum", "column": "v", "fail_when": "actual != 2999985.6"})
+    check = project.check(task, on={"path": str(tmp_path), "decimal_mark": mark})
+    assert (check.outcome, check.actual) == ("passed", Decimal("2999985.6"))
