@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from dq_task.caller import caller
 from dq_task.store.tables import VERSION
 from tests.stored import shop
-from tests.stored.kept import KEPT, stand_ins
+from tests.stored.kept import CLUSTER, KEPT, stand_ins
 from tests.support.dq_server import PASSWORD, start_server
 from tests.support.furnished_server import JOB, furnished_server
 from tests.support.griffin import GriffinProject
@@ -83,7 +83,8 @@ def _use_a_stream(folder):
         streams.start(shop.stream_with_two_misses(kafka)[0])
         streams.cycle(1)
     (file,) = folder.glob(".dq/streams/*/state.json")
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"scratch": ""}))  # a path on this machine
+    state = json.loads(file.read_text().replace(kafka.id, CLUSTER))
+    file.write_text(json.dumps(state | {"scratch": ""}))  # a path on this machine
 
 
 def _rows(file):

@@ -11,6 +11,8 @@ from dq_task.store.connection import open_engine
 from dq_task.text import digest
 
 KEPT = Path(__file__).with_name("kept")
+CLUSTER = "the-kafka-cluster"
+"""In a stream's state, in place of the id of whichever mock cluster it read."""
 
 _FROM_TEXT = {datetime: datetime.fromisoformat, date: date.fromisoformat, bool: bool}
 

@@ -11,7 +11,7 @@ from dq_task.store.schema import all_metadata
 from dq_task.store.store import Store
 from dq_task.store.tables import VERSION
 from tests.stored import shop
-from tests.stored.kept import KEPT, KeptStore
+from tests.stored.kept import CLUSTER, KEPT, KeptStore
 from tests.support.databases import STORES
 from tests.support.dq_server import Client, start_server
 from tests.support.griffin import GriffinProject
@@ -92,6 +92,8 @@ def test_a_stream_goes_on_from_it(kept):
     with closing(MockKafka()) as kafka, closing(Streams(project)) as streams:
         measure, matches = shop.stream_with_two_misses(kafka)
         kafka.send(matches, [{"id": 2}], partitions=1)
+        (state,) = kept.folder.glob(".dq/streams/*/state.json")
+        state.write_text(state.read_text().replace(CLUSTER, kafka.id))
         streams.start(measure)
         revised = streams.cycle(2)
     assert {second: (value["total"], value["miss"]) for second, value in revised.items()} == {1: (3, 1)}

@@ -13,7 +13,8 @@ class MockKafka:
 
     def __init__(self, **settings):
         self._producer = Producer({"test.mock.num.brokers": 1, "log_level": 0, **settings})
-        (broker,) = self._producer.list_topics(timeout=30).brokers.values()
+        found = self._producer.list_topics(timeout=30)
+        (broker,), self.id = found.brokers.values(), found.cluster_id
         self.address, self._numbers = f"{broker.host}:{broker.port}", count(1)
 
     def close(self):
