@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from dq_task.check import Comparison, PastValue
+from dq_task.check import PastValue
+from dq_task.fail_when import Comparison
 from dq_task.verdict.baselines import baseline
 from dq_task.verdict.usual import Band, usual_band
 

@@ -8,7 +8,7 @@ from dq_task.errors import InputError
 
 if TYPE_CHECKING:
     from dq_task.batch_results import BackfillResult, BatchResult
-    from dq_task.config import Config, load_config
+    from dq_task.configuration.config import Config, load_config
     from dq_task.frames.checking import check_frame
     from dq_task.results import CheckResult, Outcome, RunResult
     from dq_task.runner.backfilling import backfill
@@ -33,12 +33,12 @@ _MODULES = {
     "BackfillResult": "batch_results",
     "BatchResult": "batch_results",
     "CheckResult": "results",
-    "Config": "config",
+    "Config": "configuration.config",
     "Outcome": "results",
     "RunResult": "results",
     "backfill": "runner.backfilling",
     "check_frame": "frames.checking",
-    "load_config": "config",
+    "load_config": "configuration.config",
     "run": "runner.execution",
 }
 

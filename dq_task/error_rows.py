@@ -10,7 +10,7 @@ from dq_application.job.locations import Location
 from dq_application.job.model import MASK
 from dq_application.sources.files.csv_records import records, values
 from dq_application.sources.files.stores import Entry, Store, store_for
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.text import printable
 
 Row = list[str]

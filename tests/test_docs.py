@@ -9,7 +9,7 @@ import click
 import pytest
 
 from dq_task.cli.commands import dq as commands
-from dq_task.config_file import ConfigFile, read_config_file
+from dq_task.configuration.shape import ConfigFile, read_config_file
 from dq_task.inputs.yaml_values import parse_yaml
 from tests.support.installation import CHECKOUT
 

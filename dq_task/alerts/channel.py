@@ -9,8 +9,8 @@ from types import ModuleType
 
 from dq_task.alerts.message import Message
 from dq_task.alerts.refusals import UndeliveredError
-from dq_task.config import Config
-from dq_task.config_alerts import ChannelEntry, OwnerEntry
+from dq_task.configuration.alerts import ChannelEntry, OwnerEntry
+from dq_task.configuration.config import Config
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.text import digest

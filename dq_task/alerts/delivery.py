@@ -16,7 +16,7 @@ from dq_task.alerts.channel import Channel, channels_of
 from dq_task.alerts.message import Message, summary_of
 from dq_task.alerts.refusals import PAUSE_SECONDS, UndeliveredError, no_answer
 from dq_task.background import in_background
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.results import Delivery
 from dq_task.store.timed_store import TimedStore
 from dq_task.text import Phrase, digest

@@ -8,7 +8,7 @@ import requests
 from requests.auth import HTTPBasicAuth
 
 from dq_task.alerts.refusals import PAUSE_SECONDS, TIMEOUT_SECONDS, UndeliveredError, no_answer
-from dq_task.config_alerts import ChannelEntry
+from dq_task.configuration.alerts import ChannelEntry
 from dq_task.results import exact_json
 
 

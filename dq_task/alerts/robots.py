@@ -10,7 +10,7 @@ from dq_task.alerts.channel import Channel
 from dq_task.alerts.message import Message
 from dq_task.alerts.posting import post_json, require_success
 from dq_task.alerts.refusals import UndeliveredError
-from dq_task.config_alerts import OwnerEntry
+from dq_task.configuration.alerts import OwnerEntry
 
 _MOST_MENTIONS = 20
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from dq_task.alerts.message import NAME_LENGTH, Message, Outage, line
-from dq_task.config import Config
-from dq_task.config_alerts import DEFAULT_GROUP
+from dq_task.configuration.alerts import DEFAULT_GROUP
+from dq_task.configuration.config import Config
 from dq_task.results import CheckResult, Outcome, RunResult
 from dq_task.text import Phrase, counted, digest, shorten
 

@@ -6,7 +6,7 @@ from functools import partial
 from dq_task.cli.progress import spinner
 from dq_task.cli.result_output import own_view
 from dq_task.cli.streams import complain, show, show_json_text
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.griffin.definition import Definition

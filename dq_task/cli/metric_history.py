@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from dq_application.errors import nearest
 from dq_task.cli.history_text import metrics_text
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.griffin.verdicts.trends import metric_trends
 from dq_task.reporting.finding import run_name_of

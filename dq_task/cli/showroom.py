@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dq_task.cli.progress import spinner
 from dq_task.cli.server_start import HOST, serve_until_stopped
 from dq_task.cli.streams import complain, show
-from dq_task.config import FILE_NAME, load_config
+from dq_task.configuration.config import FILE_NAME, load_config
 from dq_task.demo.folder import BACK_OFFICE_SUITES, CUSTOMERS_SUITE, ORDERS_SUITE, VOLUME_FORM, Demo, enlarge, set_up
 from dq_task.errors import InputError
 

@@ -11,7 +11,7 @@ from click import style
 from dq_task.cli.progress import spinner
 from dq_task.cli.result_output import own_view
 from dq_task.cli.streams import complain, show
-from dq_task.config import FILE_NAME
+from dq_task.configuration.config import FILE_NAME
 from dq_task.demo.folder import CUSTOMERS_SUITE, ORDERS_SUITE, VOLUME_FORM, Demo, set_up
 from dq_task.errors import InputError
 from dq_task.printing.run_text import run_text

@@ -8,7 +8,7 @@ import click
 from dq_task.cli.options import config_option, together
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
     from dq_task.store.trends import Trend
 
 
@@ -25,7 +25,7 @@ trend_options = together(
 def chosen_trends(
     name: str | None, check: str | None, table: str | None, days: int, until: str | None, config: str | None
 ) -> tuple[list[Trend], Config]:
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
     from dq_task.reporting.finding import find_trends, run_name_of
     from dq_task.runner.business_time import midnight_of
     from dq_task.store.trends import Wanted

@@ -9,7 +9,7 @@ from dq_task.rules import measures
 from dq_task.rules.trees import column
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 HEADER = (("header", "true"),)
 

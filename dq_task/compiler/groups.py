@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from dq_task.check import Check, Comparison, Table
+from dq_task.check import Check, Table
 from dq_task.compiler.selections import Selections, aggregate_columns, grouped
 from dq_task.compiler.views import select, view_table
+from dq_task.fail_when import Comparison
 from dq_task.rules import measures
 from dq_task.rules.trees import all_of, case, count, literal
 

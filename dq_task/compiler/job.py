@@ -25,12 +25,12 @@ from dq_task.compiler.selections import Selections
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.statistics import define_statistic
 from dq_task.compiler.views import Views, spark_sql
-from dq_task.config_limits import job_settings
+from dq_task.configuration.limits import job_settings
 from dq_task.errors import Mistake, MistakesError
 from dq_task.rules.measures import ColumnList, DifferingRows, Survey
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 MAX_SLUG_BYTES = 60
 
@@ -82,7 +82,7 @@ def compile_into(
     """Each check's error rows go to its own one of `folders`."""
     views = Views()
     sources = Sources(config, views)
-    store, now = config.store_address, datetime.now(config.timezone)
+    now = datetime.now(config.timezone)
     writers: list[Writer] = []
     positions = []
     facts_query = cache(facts_sql)
@@ -100,12 +100,16 @@ def compile_into(
         path = folder if statistic.bad_rows and error_rows != 0 else ""
         history, rows, listing = None, None, None
         if alone:
-            result = add(TableWriter(store, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name))
+            result = add(
+                TableWriter(
+                    config.store_address, RESULT_TABLE, result_sql(check, statistic, path, now), name=check.name
+                )
+            )
         else:
             result = report(values_sql(check, statistic))
         if alone and check.series and statistic.actual and not check.as_share:  # the job has only the count
             sql = history_sql(check.rule_id, check.series, statistic.actual, file.time, now)
-            history = add(TableWriter(store, HISTORY_TABLE, sql, name=check.name))
+            history = add(TableWriter(config.store_address, HISTORY_TABLE, sql, name=check.name))
         facts = report(facts_query(replace(statistic, actual=None, bad_rows="")))
         if path:
             rows = add(error_row_writer(selections, config, statistic.bad_rows, path, error_rows))

@@ -6,9 +6,10 @@ from datetime import datetime
 
 from sqlglot import exp
 
-from dq_task.check import Check, Comparison, Formula, Series
+from dq_task.check import Check, Series
 from dq_task.compiler.statistics import Statistic, Value
 from dq_task.compiler.views import select, spark_sql, view_table
+from dq_task.fail_when import Comparison, Formula
 from dq_task.rules.fields import is_number
 from dq_task.rules.trees import cast, literal, verbatim
 

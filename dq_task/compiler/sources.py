@@ -23,7 +23,7 @@ from dq_task.rules.trees import column, verbatim
 from dq_task.rules.user_sql import SOURCE_MARK, TARGET_MARK, as_value_error, expression_tree, query_tree, split_name
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 _MAY_NAME_A_TABLE = re.compile(rf"\bfrom\b|{SOURCE_MARK}|{TARGET_MARK}", re.IGNORECASE)
 

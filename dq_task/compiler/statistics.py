@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from dq_task.check import Comparison, Table
+from dq_task.check import Table
 from dq_task.compiler.selections import Selections, aggregate_columns
 from dq_task.compiler.views import select, view_table
+from dq_task.fail_when import Comparison
 from dq_task.rules import measures
 from dq_task.rules.measures import counts_bad_rows
 from dq_task.rules.trees import column, count

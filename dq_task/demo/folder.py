@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from dq_task.config import FILE_NAME
+from dq_task.configuration.config import FILE_NAME
 from dq_task.demo import back_office, shop
 from dq_task.errors import InputError
 from dq_task.results import ExitStatus, RunResult

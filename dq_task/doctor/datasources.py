@@ -8,7 +8,7 @@ from dq_application.job.locations import Location
 from dq_application.sources.databases.drivers import DriverConnection, connect
 from dq_application.sources.databases.source import Source
 from dq_application.sources.files.stores import trying_to
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.doctor.findings import Finding, State
 from dq_task.doctor.folders import store_at
 from dq_task.launchers.cluster import Cluster, ClusterSettings

@@ -6,8 +6,8 @@ from functools import partial
 
 from dq_application.job.database import refused_sources
 from dq_task.alerts.channel import channels_of
-from dq_task.config import Config
-from dq_task.config_alerts import refused_channels
+from dq_task.configuration.alerts import refused_channels
+from dq_task.configuration.config import Config
 from dq_task.doctor.channels import try_channel
 from dq_task.doctor.datasources import try_datasource
 from dq_task.doctor.findings import Finding, State, tried

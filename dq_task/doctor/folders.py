@@ -6,7 +6,7 @@ from contextlib import suppress
 from dq_application.job.locations import Location
 from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import Store, store_for, trying_to
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.doctor.findings import Finding, State
 from dq_task.launchers.cluster import ClusterSettings
 

@@ -11,7 +11,7 @@ from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job, Reader, ReportWriter, Transformer, Writer
 from dq_application.job.report import Failure, Report
 from dq_application.sources.files.stores import trying_to
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.doctor.datasources import answered, trivial_query
 from dq_task.doctor.findings import Finding, State, in_time, tried
 from dq_task.doctor.folders import store_at, trial_folder

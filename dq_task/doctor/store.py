@@ -4,7 +4,7 @@ from datetime import date
 
 from sqlalchemy import Connection, Table, false
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.doctor.findings import Finding, State
 from dq_task.store import outbox, tables
 from dq_task.store.timed_store import TimedStore

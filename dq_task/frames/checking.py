@@ -9,13 +9,13 @@ from typing import Any
 
 from dq_application.job.model import FileReader, HiveReader, Reader
 from dq_application.sources.files.scratch_folders import scratch_folder
-from dq_task.config import Config, load_config
-from dq_task.config_file import DatasourceEntry
+from dq_task.configuration.config import Config, load_config
+from dq_task.configuration.own_datasource import OwnDatasource
+from dq_task.configuration.shape import DatasourceEntry
 from dq_task.errors import InputError
 from dq_task.frames.in_spark import in_this_application, lent
 from dq_task.frames.libraries import library_of
 from dq_task.inputs.documents import Document, Source, load_document
-from dq_task.own_datasource import OwnDatasource
 from dq_task.results import RunResult
 from dq_task.runner.execution import run
 

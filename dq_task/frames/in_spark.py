@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from dq_application.job.model import HiveReader
-from dq_task.config import Config
-from dq_task.config_file import ClusterEntry
+from dq_task.configuration.config import Config
+from dq_task.configuration.shape import ClusterEntry
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from dq_application.job.database import Database
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import Place
 from dq_task.griffin.parts import wrong
 

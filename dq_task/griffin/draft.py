@@ -27,7 +27,7 @@ from dq_application.job.report import Failure, Files, Report, Rows
 from dq_application.sources.files.scratch_folders import scratch_folder
 from dq_application.sources.files.stores import store_for, trying_to
 from dq_task.compiler.views import select, spark_sql
-from dq_task.config_limits import job_settings
+from dq_task.configuration.limits import job_settings
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings, Metrics, RecordSet, RunError
 from dq_task.griffin.functions import functions_named, with_advice

@@ -10,7 +10,7 @@ from dq_application.errors import ApplicationError
 from dq_application.functions.signatures import Signature
 from dq_application.job.model import Function
 from dq_application.sql.parsing import parse_query
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 
 _LACKING = re.compile(
     r"cannot run the function (\w+)|(?:Cannot resolve|Undefined) (?:function|routine):? [`'](\w+)", re.IGNORECASE

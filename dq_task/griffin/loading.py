@@ -8,7 +8,7 @@ from typing import Any
 
 from dq_application.errors import ApplicationError, nearest
 from dq_application.job.locations import Location
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, Place
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.env import Env

@@ -9,7 +9,7 @@ from sqlglot import exp
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, JdbcReader, Reader
 from dq_application.sql.parsing import SPARK
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.rules.disclosure import discloses
 from dq_task.rules.measures import Aggregate
 

@@ -11,7 +11,7 @@ from dq_application.errors import ApplicationError
 from dq_application.job.locations import Location
 from dq_application.job.model import Job
 from dq_application.sources.files.stores import store_for
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.griffin.env import Env
 from dq_task.launchers.cluster import ClusterSettings
 from dq_task.launchers.routing import Route

@@ -13,7 +13,7 @@ from dq_task.placeholders import Placeholders
 from dq_task.rules.fields import Name, Scope
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 AUDIENCE_KEYS = ("alerts", "owner")
 

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from dq_application.errors import nearest
-from dq_task.check import OUTSIDE_THE_BAND, FailWhen, Formula, Operator
 from dq_task.durations import read_seconds
+from dq_task.fail_when import OUTSIDE_THE_BAND, FailWhen, Formula, Operator
 from dq_task.rules.fields import choose, exact_number
 
 FORMULAS = {

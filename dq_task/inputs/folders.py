@@ -14,7 +14,7 @@ from dq_task.inputs.sets import ENDINGS, holds_only_sets
 from dq_task.text import shorten
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 Sources = Source | Document | Sequence[Source | Document]
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationInfo
 from sqlglot import exp
 
-from dq_task.check import Comparison, Formula, Operator
+from dq_task.fail_when import Comparison, Formula, Operator
 from dq_task.inputs.documents import json_value
 from dq_task.rules.fields import Filter, Name, Number, Text, exact_number, filled_sql, is_number, plain_text, read_with
 from dq_task.rules.form_rules import FORM_RULES

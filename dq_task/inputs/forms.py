@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 from dq_application.job.shards import is_sharded
 from dq_application.sql.parsing import SPARK
-from dq_task.check import Audience, Check, CheckFile, Comparison, FailWhen, Series, Table
+from dq_task.check import Audience, Check, CheckFile, Series, Table
+from dq_task.fail_when import Comparison, FailWhen
 from dq_task.form_place import form_place
 from dq_task.inputs.audience import read_audience
 from dq_task.inputs.documents import Document, Location, json_value, parse_json
@@ -28,7 +29,7 @@ from dq_task.rules.rule import ACCURACY, VALUE_COMPARISON
 from dq_task.text import digest
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 MIGRATED_FROM = "migrated_from"
 """Beside `taskParams`: the release whose history this form carries on. Its true formula already means failure."""

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator, ValidationInfo
 
-from dq_task.check import OUTSIDE_THE_BAND, Check, Comparison, FailWhen, Formula, Operator
+from dq_task.check import Check
+from dq_task.fail_when import OUTSIDE_THE_BAND, Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.fail_when import parse_fail_when, percent_notes
 from dq_task.inputs.suite_fields import Part
 from dq_task.rules.disclosure import NO_HISTORY

@@ -9,7 +9,7 @@ from dq_task.errors import InputError
 from dq_task.inputs.documents import Document, Source, load_document
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 
 def read_checks(source: Source | Document, config: Config, time: datetime, parameters: Mapping[str, str]) -> CheckFile:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dq_task.config_file import lines_of_fields
+from dq_task.configuration.shape import lines_of_fields
 from dq_task.errors import InputError, Mistake, mistakes_of
 from dq_task.inputs.check_entry import DEFAULT_KEYS
 from dq_task.inputs.documents import Document, Location, load_document
@@ -19,7 +19,7 @@ from dq_task.rules.fields import Scope
 from dq_task.rules.registry import find_rule
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 MAX_INCLUDED = 100
 ENDINGS = (".yaml", ".yml", ".json")

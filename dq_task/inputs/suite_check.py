@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from dq_application.errors import nearest
 from dq_application.job.database import Database
 from dq_application.sql.parsing import SPARK
-from dq_task.check import Check, Comparison, Series, Table
+from dq_task.check import Check, Series, Table
+from dq_task.fail_when import Comparison
 from dq_task.inputs.audience import read_audience
 from dq_task.inputs.check_entry import CHECK_KEYS, TABLE_KEYS, CheckEntry
 from dq_task.inputs.documents import json_value
@@ -25,7 +26,7 @@ from dq_task.rules.rule import Rule
 from dq_task.rules.suite.comparisons import Compare, ComparingRule, Fluctuation
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 
 def read_check(entry: CheckEntry, placeholders: Placeholders, config: Config, problems: Problems) -> Check | None:

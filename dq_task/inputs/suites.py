@@ -19,7 +19,7 @@ from dq_task.placeholders import Placeholders
 from dq_task.rules.fields import Scope
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 
 FILE_KEYS = (*Contents.model_fields, *Parameters.model_fields, *Sets.model_fields, *DEFAULT_KEYS)

@@ -16,8 +16,8 @@ from dq_task.launchers.installation import users_spark_homes
 from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
-    from dq_task.config_file import ClusterEntry, LivyEntry
+    from dq_task.configuration.config import Config
+    from dq_task.configuration.shape import ClusterEntry, LivyEntry
 
 _SECRET = re.compile(r"secret|passw|pwd|token|credential|(access|account|private)[._]?key|://[^/]*@", re.IGNORECASE)
 _PASSWORD_WITHIN = re.compile(r"(passw|secret)[\w.]*=|://[^/:]*:[^/]*@", re.IGNORECASE)

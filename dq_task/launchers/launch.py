@@ -22,7 +22,7 @@ from dq_task.launchers.watching import OnBatch, Watch
 from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
-    from dq_task.config_file import LivyEntry
+    from dq_task.configuration.shape import LivyEntry
 
 _REPORT = "report.json"
 

@@ -17,7 +17,7 @@ from dq_task.spark_options import SparkOptions
 from dq_task.text import url_without_secrets
 
 if TYPE_CHECKING:
-    from dq_task.config_file import LivyEntry
+    from dq_task.configuration.shape import LivyEntry
 
 
 RETRY_SECONDS = (1, 2, 4, 8, 16)

@@ -15,7 +15,7 @@ from dq_task.launchers.cluster import Cluster, ClusterSettings
 from dq_task.spark_options import SparkOptions
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
     from dq_task.launchers.watching import OnBatch
 
 _NOT_FROM_HIVESERVER2 = "Spark reads Hive only through the metastore of one `cluster`, which each datasource must name"

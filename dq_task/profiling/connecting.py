@@ -18,8 +18,8 @@ from dq_application.sources.databases.source import Source
 from dq_application.sources.files.file_formats import format_by_name
 from dq_application.sources.files.stores import trying_to
 from dq_application.sources.files.tables import is_visible
-from dq_task.config import FILE_NAME, Config, load_config
-from dq_task.config_file import ConfigFile, DatasourceEntry
+from dq_task.configuration.config import FILE_NAME, Config, load_config
+from dq_task.configuration.shape import ConfigFile, DatasourceEntry
 from dq_task.doctor.datasources import try_datasource
 from dq_task.doctor.examination import SECONDS
 from dq_task.doctor.findings import Finding, State, in_time, tried

@@ -10,8 +10,8 @@ from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
 from dq_application.job.locations import HDFS_SCHEMES, KEYS_ELSEWHERE, S3_SCHEMES, Location, holds_password
 from dq_application.sources.files.file_formats import without_ending
+from dq_task.configuration.references import UnreadableReferenceError, expand_url
 from dq_task.errors import InputError
-from dq_task.references import UnreadableReferenceError, expand_url
 
 _SQLITE_START = b"SQLite format 3\0"
 _FILE_SCHEMES = (*HDFS_SCHEMES, *S3_SCHEMES, "viewfs", "oss", "cosn", "obs", "gs", "abfs", "abfss")

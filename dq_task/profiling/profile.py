@@ -9,7 +9,7 @@ from dq_application.application import ENGINES
 from dq_application.errors import nearest, nearest_column
 from dq_application.job.model import MASK
 from dq_application.job.report import Failure
-from dq_task.config import Config, load_config
+from dq_task.configuration.config import Config, load_config
 from dq_task.errors import InputError
 from dq_task.profiling.commonest import Commonest
 from dq_task.profiling.model import ColumnProfile, Profile

@@ -15,8 +15,8 @@ from dq_application.job.report import Failure, Rows
 from dq_task.check import CheckFile, Table
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views, select, spark_sql
-from dq_task.config import Config
-from dq_task.config_limits import job_settings
+from dq_task.configuration.config import Config
+from dq_task.configuration.limits import job_settings
 from dq_task.errors import InputError, UnreadableError
 from dq_task.inputs import read_checks
 from dq_task.launchers.routing import Route

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dq_task.config import Config, load_config
+from dq_task.configuration.config import Config, load_config
 from dq_task.errors import InputError
 from dq_task.printing.scheduler_log import without_orders
 from dq_task.profiling.column_checks import Advice, ColumnAdviser, column_key

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from dq_application.errors import nearest
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.inputs.documents import load_document
 from dq_task.store.store import opened_store

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.error_rows import Row, first_rows, storage_of
 from dq_task.printing.scheduler_log import markup_without_orders
 from dq_task.reporting.chart import Chart, lay_out

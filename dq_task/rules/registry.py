@@ -12,7 +12,7 @@ from dq_task.rules.fields import choose
 from dq_task.rules.rule import Rule
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 
 def find_rule(name: str, config: Config) -> type[Rule]:

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, PrivateAttr
 
-from dq_task.check import ANY_BAD_ROW, FailWhen, Wording
+from dq_task.check import Wording
+from dq_task.fail_when import ANY_BAD_ROW, FailWhen
 from dq_task.rules.fields import Column, Scope
 from dq_task.rules.measures import Measure, counts_bad_rows
 from dq_task.text import Phrase, shorten

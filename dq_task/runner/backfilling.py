@@ -12,7 +12,7 @@ from dq_application.errors import nearest
 from dq_task.alerts.backfill_messages import backfill_message
 from dq_task.batch_results import BackfillResult
 from dq_task.check import Check, CheckFile
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, Mistake, MistakesError
 from dq_task.inputs.folders import Sources, find_documents, is_one_file, label_of
 from dq_task.results import RunKind, RunResult

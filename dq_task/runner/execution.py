@@ -11,7 +11,7 @@ from dq_task.alerts.delivery import deliver
 from dq_task.alerts.message import Message
 from dq_task.alerts.run_messages import run_message, unheard
 from dq_task.batch_results import BatchResult
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.inputs.folders import Sources, find_documents, is_one_file, label_of

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from dq_application.job.database import Database
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.inputs.documents import Document
 from dq_task.runner.preparation import Attempt
 

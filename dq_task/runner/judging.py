@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from dq_application.job.report import Report
+from dq_task.reach.checks import reach_of_check
 from dq_task.results import CheckResult, Outcome
 from dq_task.runner.findings import with_findings_written
 from dq_task.runner.preparation import Attempt
-from dq_task.runner.reach import reach_of_check
 from dq_task.store.timed_store import TimedStore
 from dq_task.verdict.decision import decide
 from dq_task.verdict.measurement import read_measurement

@@ -14,7 +14,7 @@ from dq_application.job.model import Job
 from dq_application.job.report import Report
 from dq_task.check import Check, CheckFile
 from dq_task.compiler import CompiledJob, compile_job
-from dq_task.config import Config, load_config
+from dq_task.configuration.config import Config, load_config
 from dq_task.errors import InputError, Mistake, MistakesError, mistakes_of
 from dq_task.inputs import read_checks
 from dq_task.inputs.documents import Document, Source, load_document

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from dq_task.check import Check, CheckFile
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.inputs.documents import Document
 from dq_task.runner.preparation import Preparation, job_of
 

@@ -13,7 +13,7 @@ from dq_task.placeholders.filling import SYSTEM_DATES
 from dq_task.text import digest
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 _PARAMETER_NAME = re.compile(r"[^\s${}=]([^\r\n${}=]*[^\s${}=])?")
 _IDS = {

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from dq_task.config import Config, load_config
+from dq_task.configuration.config import Config, load_config
 from dq_task.server.collisions import despite_collisions
 from dq_task.server.vault import Vault
 from dq_task.store.store import Store

@@ -8,7 +8,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from dq_task.check import Check, Comparison, PastValue
+from dq_task.check import Check, PastValue
+from dq_task.fail_when import Comparison
 from dq_task.results import Outcome
 from dq_task.store.exclusions import OCCASION, occasion_of
 from dq_task.store.rows import naive

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from dq_application.job.database import Database
 from dq_task.check import Check, PastValue
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.results import RunResult
 from dq_task.store.connection import open_engine
 from dq_task.store.errors import StoreError

@@ -6,7 +6,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from dq_task.check import Comparison, FailWhen, Formula, Series
+from dq_task.check import Series
+from dq_task.fail_when import Comparison, FailWhen, Formula
 from dq_task.results import CheckResult, Outcome, SchedulerIds
 from dq_task.store.tables import NAME_LENGTH
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from dq_task.check import Comparison, PastValue
+from dq_task.check import PastValue
+from dq_task.fail_when import Comparison
 from dq_task.verdict.numbers import round_half_up
 from dq_task.verdict.usual import WEEKS, Band
 

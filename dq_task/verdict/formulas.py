@@ -4,7 +4,7 @@ import math
 import operator
 from fractions import Fraction
 
-from dq_task.check import FailWhen, Formula, Operator
+from dq_task.fail_when import FailWhen, Formula, Operator
 
 Value = Fraction | float
 """The only floats are the two infinities."""

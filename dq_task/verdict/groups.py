@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any
 
 from dq_application.job.report import Rows
-from dq_task.check import ANY_BAD_ROW, Check, Comparison, Grouping, GroupKey, PastValue
+from dq_task.check import Check, Grouping, GroupKey, PastValue
+from dq_task.fail_when import ANY_BAD_ROW, Comparison
 from dq_task.results import CheckResult, Outcome
 from dq_task.text import Phrase, counted
 from dq_task.verdict import sentences

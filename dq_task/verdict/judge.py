@@ -6,7 +6,8 @@ from datetime import datetime
 from fractions import Fraction
 from typing import NamedTuple
 
-from dq_task.check import Check, Comparison, FailWhen, Formula, PastValue
+from dq_task.check import Check, PastValue
+from dq_task.fail_when import Comparison, FailWhen, Formula
 from dq_task.results import CheckResult, Outcome
 from dq_task.rules.measures import Assessment, CountedRows
 from dq_task.text import Phrase

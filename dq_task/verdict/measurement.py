@@ -6,8 +6,9 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from dq_application.job.report import MOST_ROWS, Failure, Files, Report, Rows, Statement
-from dq_task.check import Check, Comparison, Grouping, GroupKey
+from dq_task.check import Check, Grouping, GroupKey
 from dq_task.compiler.groups import OTHER
+from dq_task.fail_when import Comparison
 from dq_task.rules.measures import Aggregate, CountedRows, RowCount
 from dq_task.verdict.group_keys import key_speller
 from dq_task.verdict.numbers import NotANumberError, read_number, to_significant

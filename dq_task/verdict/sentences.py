@@ -5,8 +5,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from dq_application.job.model import MASK
-from dq_task.check import Check, Comparison, FailWhen, Formula, Operator
+from dq_task.check import Check
 from dq_task.durations import spell_seconds
+from dq_task.fail_when import Comparison, FailWhen, Formula, Operator
 from dq_task.text import Phrase, counted
 from dq_task.verdict.baselines import Baseline, window
 from dq_task.verdict.formulas import Value

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from dq_task.config import load_config
-from dq_task.runner.waiving import waive
+from dq_task.configuration.config import load_config
+from dq_task.operations.waiving import waive
 from tests.dq_task.inputs import samples
 from tests.support.project import bad_rows, suite
 from tests.support.upstream_tables import RESULTS

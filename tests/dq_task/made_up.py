@@ -6,7 +6,8 @@ from datetime import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from dq_task.check import Check, FailWhen, Formula, Operator, Series, Table, Wording
+from dq_task.check import Check, Series, Table, Wording
+from dq_task.fail_when import FailWhen, Formula, Operator
 from dq_task.results import CheckResult, Outcome, RunResult
 from dq_task.rules.measures import RowCount
 

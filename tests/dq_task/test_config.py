@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.launchers.cluster import ClusterSettings
 

@@ -6,10 +6,10 @@ from dq_application.job.database import Database
 from dq_application.job.model import HiveReader, JdbcReader, Job
 from dq_task.areas import Area
 from dq_task.check import Table
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.launchers.metastore import through_metastore
-from dq_task.runner.reach import area_of, areas_of
+from dq_task.reach.checks import area_of, areas_of
 from tests.support.forms import form
 from tests.support.project import Project, bad_values, suite
 

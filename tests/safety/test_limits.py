@@ -85,7 +85,7 @@ TOO_MUCH = {
     ),
     "lateral aliases": (query(f"SELECT sum(a40) FROM (SELECT {ALIASES} FROM ${{src_table}}) a"), "50,000 operations"),
     "calls": (filtered(nested("nullif(@, 7)", 25, "k") + " > 0"), "limit of 50,000 operations"),
-    "casts": (filtered(nested("cast(cast(@ AS int) AS string)", 12, "k") + " > ''"), "5,000,000 characters"),
+    "copies": (filtered(nested("nullif(@, '7')", 11, f"concat(k, '{'x' * 5000}')") + " > ''"), "5,000,000 characters"),
     "groups": (matching(nested("(@)", 101, "a")), "nested"),
     "columns": (suite(NOT_NULL, table="wide.csv"), "limit of 4,096 columns"),
     "line": (suite(NOT_NULL, table="endless.csv.gz"), "limit is 16,000,000 bytes"),

@@ -7,7 +7,7 @@ from itertools import count
 import pyarrow as pa
 import pyarrow.parquet
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.griffin.batch import run_batch
 from dq_task.griffin.loading import load_definition, load_env
 from dq_task.griffin.venue import Venue

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.griffin.findings import RecordSet
 from dq_task.griffin.loading import load_definition, load_env
 from dq_task.griffin.sinks import open_sinks

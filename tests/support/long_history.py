@@ -8,7 +8,7 @@ from itertools import batched
 from sqlalchemy import select
 
 import dq_task
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.store.records import recency, strand_key
 from dq_task.store.store import Store
 from dq_task.store.tables import results, runs

@@ -2,7 +2,7 @@
 
 import json
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.griffin.loading import load_definition, load_env
 from dq_task.griffin.streaming.stream import Stream
 from dq_task.griffin.venue import Venue

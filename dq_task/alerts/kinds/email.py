@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from dq_task.alerts.channel import Channel
 from dq_task.alerts.message import Message
 from dq_task.alerts.refusals import TIMEOUT_SECONDS, UndeliveredError, no_answer
-from dq_task.config_alerts import ChannelEntry, OwnerEntry
+from dq_task.configuration.alerts import ChannelEntry, OwnerEntry
 
 _MOST_BYTES = 160_000
 _LOGINS = {"CRAM-MD5", "LOGIN", "PLAIN"}

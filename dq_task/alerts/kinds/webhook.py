@@ -9,7 +9,7 @@ from dq_task.alerts.channel import Channel
 from dq_task.alerts.message import TEXT_BYTES, Message
 from dq_task.alerts.posting import post_json, request, require_success
 from dq_task.alerts.refusals import UndeliveredError
-from dq_task.config_alerts import TEMPLATE_FIELD
+from dq_task.configuration.alerts import TEMPLATE_FIELD
 from dq_task.inputs.documents import json_value
 from dq_task.results import exact_json
 from dq_task.rules.fields import Numeral

@@ -15,7 +15,7 @@ def command(config: str | None) -> int:
     Any `dq run` does this too. The exit status is 3 if some still cannot be sent.
     """
     from dq_task.alerts.delivery import count_unsent, deliver
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
     from dq_task.printing.run_text import alerts_text
     from dq_task.results import Delivery, ExitStatus
     from dq_task.store.errors import StoreError

@@ -30,7 +30,7 @@ def command(config: str | None, alerts: bool, timeout: timedelta | None) -> int:
       2  dq.yaml is wrong, or a secret that it names is missing
       3  something else failed
     """
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
     from dq_task.doctor.examination import examine
     from dq_task.doctor.findings import exit_status
 

@@ -10,7 +10,7 @@ from dq_task.days import Days, read_days
 from dq_task.text import one_line
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
     from dq_task.verdict.omissions import Exclusion
 
 
@@ -48,8 +48,8 @@ def command(
 
     On an excluded day, which may lie ahead, a check against history only alerts. With no option, list the exclusions.
     """
-    from dq_task.config import load_config
-    from dq_task.runner import excluding
+    from dq_task.configuration.config import load_config
+    from dq_task.operations import excluding
 
     days, chosen = date or (biz_date and biz_date.shifted(1)), 4 - [run_id, date, biz_date, undo].count(None)
     settings = load_config(config)

@@ -12,7 +12,7 @@ from dq_task.cli.streams import complain, show
 from dq_task.text import counted, one_line
 
 if TYPE_CHECKING:
-    from dq_task.runner.pruning import Pruning
+    from dq_task.operations.pruning import Pruning
 
 
 def _read_age(_context: click.Context, _option: click.Parameter, text: str | None) -> timedelta | None:
@@ -37,9 +37,9 @@ def command(
 
     Each check's last run stays, and so does all that DolphinScheduler's own jobs wrote.
     """
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
+    from dq_task.operations.pruning import plan_pruning, prune
     from dq_task.runner.business_time import midnight_of
-    from dq_task.runner.pruning import plan_pruning, prune
     from dq_task.store.store import opened_store
 
     if (before is None) == (older_than is None):

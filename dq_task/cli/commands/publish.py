@@ -78,7 +78,7 @@ def command(
     """
     from dataclasses import fields
 
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
     from dq_task.results import ExitStatus
     from dq_task.scheduler.publishing.api import Api, SchedulerError, read_token
     from dq_task.scheduler.publishing.project import open_project

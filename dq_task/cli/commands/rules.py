@@ -19,7 +19,7 @@ def command(name: str | None, config: str | None, form: str, language: str) -> i
 
     An own rule that is broken is named on standard error, and the exit status is then 2.
     """
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
     from dq_task.reference.entries import entry_of
     from dq_task.reference.pages import Pages
     from dq_task.results import ExitStatus

@@ -17,7 +17,7 @@ def command(config: str | None) -> int:
 
     An own rule that is broken is left out and named on standard error, and the exit status is then 2.
     """
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
     from dq_task.reference.suite_schema import suite_schema
     from dq_task.results import ExitStatus
     from dq_task.rules.registry import all_rules

@@ -23,7 +23,7 @@ def command(form: str, **arguments: Any) -> int:
     The exit status is 2 if there is a mistake, else 0.
     """
     from dq_task.results import exact_json
-    from dq_task.runner.validation import validate
+    from dq_task.validation.mistakes import validate
 
     found = validate(**arguments)
     if form == "json":

@@ -37,9 +37,9 @@ def command(
     NAME is the suite's or the node's, as on the first line that `dq run` prints. With no verdict by the timeout, the
     exit status is 3.
     """
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
+    from dq_task.operations.waiting import wait_for
     from dq_task.runner.business_time import business_time, given_time, midnight_of
-    from dq_task.runner.waiting import wait_for
 
     if [date, biz_date, time].count(None) != 2:
         raise click.UsageError("give one of --date, --biz-date and --time")

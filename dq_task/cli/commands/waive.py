@@ -38,11 +38,11 @@ def command(
 
     CHECK is its name, as `dq run` prints it. Then run the task again. With no CHECK, list the waivers in force.
     """
-    from dq_task.config import load_config
+    from dq_task.configuration.config import load_config
+    from dq_task.operations.waiving import list_waivers, waive
     from dq_task.printing.run_text import alerts_text
     from dq_task.results import Outcome
     from dq_task.runner.business_time import business_time
-    from dq_task.runner.waiving import list_waivers, waive
 
     endings = [given for given in (duration, until, end or None) if given is not None]
     if check is None and not endings and reason is None:

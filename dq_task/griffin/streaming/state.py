@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.griffin.findings import RunError
 
 _EXACT = "dq.decimal"

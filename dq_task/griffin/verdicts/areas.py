@@ -9,12 +9,12 @@ from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, JdbcReader, Job, Reader
 from dq_task.areas import WHOLE, Area
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.griffin.findings import Findings
+from dq_task.reach.jobs import beyond_views, read_by, views_of
+from dq_task.reach.table_names import database_of, has_databases
 from dq_task.rules.user_sql import query_tree
-from dq_task.runner.table_names import database_of, has_databases
-from dq_task.runner.tables_read import beyond_views, read_by, views_of
 
 OUTSIDE = Area("")
 """Data that no datasource holds. No grant covers it."""

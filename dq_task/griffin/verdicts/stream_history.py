@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from decimal import Context, Decimal
 from functools import reduce
 
-from dq_task.check import Check, Comparison, PastValue
+from dq_task.check import Check, PastValue
+from dq_task.fail_when import Comparison
 from dq_task.store.timed_store import TimedStore
 from dq_task.verdict.baselines import window
 from dq_task.verdict.omissions import Omissions

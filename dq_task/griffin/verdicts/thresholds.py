@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from dq_application.errors import nearest
-from dq_task.check import Check, Comparison, Table, Wording
-from dq_task.config import Config
+from dq_task.check import Check, Table, Wording
+from dq_task.configuration.config import Config
+from dq_task.fail_when import Comparison
 from dq_task.griffin.definition import Definition
 from dq_task.inputs.audience import AUDIENCE_KEYS, read_audience
 from dq_task.inputs.documents import Location, json_value, load_document

@@ -12,15 +12,15 @@ from dq_application.job.database import Database
 from dq_application.job.kinds import KIND_OF_SCHEME
 from dq_application.sql.parsing import SPARK
 from dq_task.check import Table
+from dq_task.configuration.own_datasource import OwnDatasource
 from dq_task.inputs.datavines.declared import Declared, holding_file, on_same_server
 from dq_task.inputs.datavines.properties import read_properties
 from dq_task.inputs.datavines.sections import Section
-from dq_task.own_datasource import OwnDatasource
 from dq_task.rules.fields import plain_text
 from dq_task.rules.user_sql import split_name
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 SECOND = " #2"
 

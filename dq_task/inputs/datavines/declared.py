@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dq_application.job.database import Database
 from dq_application.job.locations import Location
-from dq_task.config_file import DatasourceEntry
+from dq_task.configuration.shape import DatasourceEntry
 from dq_task.errors import InputError
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 

@@ -19,7 +19,7 @@ from dq_task.rules.fields import plain_text
 from dq_task.text import shorten
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 _ELSEWHERE = "dq.yaml says where results, error rows and alerts go, and your scheduler retries and times out."
 

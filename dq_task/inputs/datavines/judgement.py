@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
-from dq_task.check import Comparison, FailWhen, Formula, Operator
+from dq_task.fail_when import Comparison, FailWhen, Formula, Operator
 from dq_task.inputs.suite_fields import Part
 from dq_task.rules.fields import Number, choose, exact_number, read_with
 from dq_task.verdict.formulas import evaluate, fails

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from dq_application.errors import nearest
-from dq_task.check import Audience, Check, Comparison, FailWhen, Formula, Series, Table
+from dq_task.check import Audience, Check, Series, Table
+from dq_task.fail_when import Comparison, FailWhen, Formula
 from dq_task.inputs.datavines.bad_rows import with_bad_rows
 from dq_task.inputs.datavines.connectors import Connector
 from dq_task.inputs.datavines.judgement import FixedValue, Judgement, Passing
@@ -28,7 +29,7 @@ from dq_task.rules.suite.values import Spread
 from dq_task.rules.user_sql import SOURCE_MARK
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 TIMES = {"data_time": "'$[yyyy-MM-dd HH:mm:ss]'", "data_date": "'$[yyyy-MM-dd]'"}
 """Datavines' own placeholders, which bring their quotes."""

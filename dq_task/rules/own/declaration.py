@@ -9,7 +9,8 @@ from typing import Any, ClassVar, get_args
 from pydantic import PrivateAttr, TypeAdapter, ValidationError, create_model, model_validator
 from sqlglot import exp
 
-from dq_task.check import FailWhen, Wording
+from dq_task.check import Wording
+from dq_task.fail_when import FailWhen
 from dq_task.inputs.fail_when import parse_fail_when
 from dq_task.placeholders import Placeholders
 from dq_task.rules.fields import Scope, choose

@@ -16,8 +16,8 @@ from pydantic import (
 from sqlglot import exp
 
 from dq_application.errors import nearest
-from dq_task.config_entry import Entry, Unread
-from dq_task.config_file import lines_of_fields
+from dq_task.configuration.entry import Entry, Unread
+from dq_task.configuration.shape import lines_of_fields
 from dq_task.errors import Mistake, Place, field_name
 from dq_task.rules.fields import Scope, choose, plain_text
 from dq_task.rules.own.declaration import Declaration, refuse_other_shape, rule_of

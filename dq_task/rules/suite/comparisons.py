@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from dq_task.check import Comparison, FailWhen, Formula, Operator, Wording
+from dq_task.check import Wording
+from dq_task.fail_when import Comparison, FailWhen, Formula, Operator
 from dq_task.placeholders.times import add_months
 from dq_task.rules.fields import Name, exact_number, read_with
 from dq_task.rules.measures import Measure

@@ -13,7 +13,8 @@ from sqlglot import exp
 
 from dq_application.job.model import MASK
 from dq_application.job.report import Rows
-from dq_task.check import FailWhen, Formula, Operator, PastValue, Wording
+from dq_task.check import PastValue, Wording
+from dq_task.fail_when import FailWhen, Formula, Operator
 from dq_task.rules.column_types import as_text, has_type, is_decimal, is_text, is_whole_number
 from dq_task.rules.distributions import RARE, Sample, Shift, Slice, shift_between
 from dq_task.rules.fields import WholeNumber, choose, read_with

@@ -7,7 +7,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from dq_application.job.report import Rows
-from dq_task.check import ANY_BAD_ROW, FailWhen, PastValue, Wording
+from dq_task.check import PastValue, Wording
+from dq_task.fail_when import ANY_BAD_ROW, FailWhen
 from dq_task.rules.declared_types import ColumnType, without_sizes
 from dq_task.rules.fields import Columns, Truth, choose, column_name, filled
 from dq_task.rules.measures import Assessment, ColumnList, Listing, Measure

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 from sqlglot import exp
 
-from dq_task.check import FailWhen, Formula, Operator, Wording
+from dq_task.check import Wording
 from dq_task.durations import spell_seconds
+from dq_task.fail_when import FailWhen, Formula, Operator
 from dq_task.rules.fields import Column, Seconds, Truth, read_bound, read_with
 from dq_task.rules.measures import Aggregate, MatchingRows, Measure
 from dq_task.rules.moments import Moments, TimeFormat

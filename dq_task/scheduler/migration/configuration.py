@@ -11,8 +11,8 @@ import yaml
 from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
 from dq_application.job.locations import KEYS_ELSEWHERE, holds_password
-from dq_task.config import FILE_NAME, STORE_PASSWORD_VARIABLE, Config
-from dq_task.config_file import ConfigFile, DatabaseEntry, DatasourceEntry, read_config_file
+from dq_task.configuration.config import FILE_NAME, STORE_PASSWORD_VARIABLE, Config
+from dq_task.configuration.shape import ConfigFile, DatabaseEntry, DatasourceEntry, read_config_file
 from dq_task.errors import InputError
 from dq_task.launchers.cluster import is_secret
 from dq_task.scheduler.migration.datasources import Datasource

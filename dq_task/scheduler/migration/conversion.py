@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from dq_task.check import Check, Operator
-from dq_task.config import Config
+from dq_task.check import Check
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
+from dq_task.fail_when import Operator
 from dq_task.inputs import read_checks
 from dq_task.inputs.documents import parse_json
 from dq_task.inputs.forms import MIGRATED_FROM

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from enum import Enum
 from typing import NamedTuple
 
-from dq_task.check import Check, Comparison, Formula
+from dq_task.check import Check
+from dq_task.fail_when import Comparison, Formula
 from dq_task.inputs.releases import is_before_3_2
 from dq_task.rules import form_rules as rules
 from dq_task.rules.measures import Query, QueryPair

@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from math import isfinite
 
-from dq_task.check import FailWhen, Formula, Operator
 from dq_task.errors import InputError
+from dq_task.fail_when import FailWhen, Formula, Operator
 from dq_task.inputs.releases import had_data_quality, is_before_3_2, true_means_success
 from dq_task.results import Outcome
 from dq_task.scheduler.migration.conversion import Node

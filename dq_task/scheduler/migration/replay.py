@@ -8,7 +8,7 @@ from decimal import Decimal
 from math import isfinite
 
 from dq_task.check import PastValue
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.crashes import describe_crash
 from dq_task.errors import InputError
 from dq_task.results import CheckResult, Outcome

@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from dq_task.config import FILE_NAME
+from dq_task.configuration.config import FILE_NAME
 from dq_task.inputs.releases import true_means_success
 from dq_task.scheduler.migration.datasources import SALT_VARIABLE
 from dq_task.scheduler.migration.differences import Certainty, differences, differences_in_history

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
-from dq_task.config import FILE_NAME
+from dq_task.configuration.config import FILE_NAME
 from dq_task.errors import InputError
 from dq_task.inputs.forms import MIGRATED_FROM
 from dq_task.runner.preparation import Progress

@@ -15,9 +15,9 @@ from dq_task.areas import Area, areas_in
 from dq_task.check import Check
 from dq_task.form_place import FormPlace, form_place, recorded_form_place
 from dq_task.inputs.form_fields import Expectation, FixedValue, Judgement, Source, Target
+from dq_task.reach.checks import reach_of_check
 from dq_task.rules.form_rules import FORM_RULES
 from dq_task.runner.preparation import Attempt
-from dq_task.runner.reach import reach_of_check
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import ForbiddenError, OutOfReachError
 from dq_task.store.store import Store

@@ -10,7 +10,7 @@ from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
 from dq_application.job.model import JdbcReader
 from dq_task.areas import Area
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import Place
 from dq_task.griffin.connectors.tables import DEFAULT, table_in
 from dq_task.griffin.connectors.where import any_part_of

@@ -9,7 +9,7 @@ from dq_application.job.database import Database
 from dq_application.job.locations import Location
 from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job, Reader
 from dq_task.areas import Area
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.griffin.venue import Venue
 from dq_task.griffin.verdicts.areas import databases_of
 from dq_task.rules.user_sql import query_tree

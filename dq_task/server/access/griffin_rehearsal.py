@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from dq_application.errors import InvalidJobError
 from dq_task.compiler.views import spark_sql
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, Place
 from dq_task.griffin.connectors import raw_rows
 from dq_task.griffin.connectors.preparing import pre_processed

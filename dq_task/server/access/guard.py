@@ -7,12 +7,12 @@ from typing import Any
 
 from dq_application.job.database import Database
 from dq_task.areas import Area
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.inputs.documents import Document, parse_json
 from dq_task.inputs.spark_parameters import are_untouched
+from dq_task.reach.checks import reach_of
 from dq_task.rules.form_rules import FORM_RULES
 from dq_task.runner.preparation import Attempt
-from dq_task.runner.reach import reach_of
 from dq_task.server.access.foreign_history import refuse_foreign_history
 from dq_task.server.access.job_guard import vet_job
 from dq_task.server.access.principal import Principal
@@ -59,7 +59,7 @@ def admit(who: Principal, attempts: Sequence[Attempt], kept: Callable[[Database]
         if attempt.file.datasources:
             who.require_admin()
         vet_job(attempt)
-        who.require(*sorted(reach_of(attempt)))
+        who.require(*sorted(reach_of(attempt.file, attempt.config)))
     refuse_foreign_history(who, attempts, kept)
 
 

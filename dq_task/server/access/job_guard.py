@@ -13,13 +13,13 @@ from dq_application.job.model import FileReader, FileWriter, JdbcReader, Job
 from dq_application.sources.files.stores import LocalStore, UnreachableError
 from dq_application.sources.files.tables import FileTable
 from dq_application.sql.parsing import SPARK
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
+from dq_task.reach.checks import tables_of
+from dq_task.reach.jobs import beyond_views, read_by, views_of
+from dq_task.reach.opaque_sql import opaque_part
 from dq_task.rules.user_sql import query_tree
-from dq_task.runner.opaque_sql import opaque_part
 from dq_task.runner.preparation import Attempt
-from dq_task.runner.reach import tables_of
-from dq_task.runner.tables_read import beyond_views, read_by, views_of
 from dq_task.server.access.connections import is_plain_database_name
 from dq_task.server.refusals import ForbiddenError
 from dq_task.text import shorten

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Discriminator, Field, Tag
 from sqlalchemy import Connection, Row
 
-from dq_task.config import Config
-from dq_task.config_alerts import ChannelEntry
+from dq_task.configuration.alerts import ChannelEntry
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.inputs.documents import json_value
 from dq_task.server.access.audit import audit

@@ -6,10 +6,10 @@ from functools import partial
 
 from dq_task.areas import WHOLE, Area
 from dq_task.check import Table
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.profiling.quoting import has_placeholder
-from dq_task.runner.reach import area_of
+from dq_task.reach.checks import area_of
 from dq_task.server.access.connections import is_plain_database_name
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue import listings

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import func, select
 
-from dq_task.config import Config, Verbatim
-from dq_task.config_alerts import ChannelEntry
-from dq_task.config_entry import Entry
-from dq_task.config_file import DatasourceEntry
+from dq_task.configuration.alerts import ChannelEntry
+from dq_task.configuration.config import Config, Verbatim
+from dq_task.configuration.entry import Entry
+from dq_task.configuration.shape import DatasourceEntry
 from dq_task.server.catalogue.additions import Kind, add, public_id, revision_of, settings_of
 from dq_task.server.refusals import ConflictError
 from dq_task.server.site import Site

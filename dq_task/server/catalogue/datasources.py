@@ -10,8 +10,8 @@ from sqlalchemy import Connection, Row, select
 from dq_application.job.database import Database
 from dq_application.job.limits import read_limit
 from dq_application.job.locations import holds_password
-from dq_task.config import Config
-from dq_task.config_file import DatasourceSettings
+from dq_task.configuration.config import Config
+from dq_task.configuration.shape import DatasourceSettings
 from dq_task.errors import InputError
 from dq_task.server.access.audit import audit
 from dq_task.server.access.connections import vet_connection

@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dq_task.areas import Area
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, MistakesError, field_name
 from dq_task.inputs.documents import Document, Location, load_document, parse_json
+from dq_task.reach.checks import reach_of
 from dq_task.runner.preparation import prepare
-from dq_task.runner.reach import reach_of
-from dq_task.runner.validation import validate
 from dq_task.server.access.guard import admit, vet
 from dq_task.server.access.principal import Principal
+from dq_task.validation.mistakes import validate
 
 _SECRET = r"(?:password|passwd|pwd|secret|token|credentials?|(?:secret|access|account|private|api)[._-]?key)"
 _SECRET_NAME = re.compile(rf"{_SECRET}$", re.IGNORECASE)
@@ -39,7 +39,7 @@ def examine(who: Principal, text: str, parameters: Mapping[str, str], config: Co
     # The rest are about parts of dq.yaml that it does not use.
     if mistakes := [mistake for mistake in found if mistake.place.file == document.label]:
         raise MistakesError(mistakes)
-    return Examined(reach_of(attempt), len(attempt.file.checks))
+    return Examined(reach_of(attempt.file, attempt.config), len(attempt.file.checks))
 
 
 def _refuse_secrets(document: Document, parameters: Mapping[str, str]) -> None:

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from dq_application.dialects.database import name_parts
 from dq_application.errors import UnsupportedError
 from dq_application.job.database import Database
-from dq_task.config import Config
-from dq_task.own_datasource import OwnDatasource
-from dq_task.runner.table_names import SQLITE_DATABASE, database_of, has_databases
+from dq_task.configuration.config import Config
+from dq_task.configuration.own_datasource import OwnDatasource
+from dq_task.reach.table_names import SQLITE_DATABASE, database_of, has_databases
 
 _DATABASES = {
     "postgresql": "SELECT datname FROM pg_database WHERE NOT datistemplate AND has_database_privilege(oid, 'CONNECT')",

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dq_application.errors import ApplicationError
 from dq_application.job.database import Database
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, UnreadableError
 from dq_task.inputs.documents import load_document
 from dq_task.runner.preparation import prepare

@@ -7,7 +7,7 @@ from functools import partial
 from dq_task.alerts.channel import Channel, channels_of
 from dq_task.alerts.message import Message
 from dq_task.background import in_background
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.doctor.findings import Finding, State, tried
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal

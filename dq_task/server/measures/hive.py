@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from dq_application.job.database import Database
 from dq_task.areas import Area
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue import browsing

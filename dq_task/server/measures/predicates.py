@@ -10,7 +10,7 @@ from pydantic import Field
 from dq_application.errors import ApplicationError, nearest
 from dq_application.job.locations import HDFS_SCHEMES, KEYS_ELSEWHERE, S3_SCHEMES, Location, holds_password
 from dq_application.sources.files.stores import store_for, trying_to
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import Place
 from dq_task.griffin.classes import stand_in_for
 from dq_task.griffin.loading import load_definition

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from sqlalchemy import Connection
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.griffin.loading import load_definition
 from dq_task.griffin.parts import Part, Word, read_part

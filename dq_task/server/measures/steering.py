@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, Place
 from dq_task.griffin.parts import read_part
 from dq_task.server.access.audit import audit

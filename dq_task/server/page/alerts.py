@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
 
-from dq_task.config_alerts import ChannelEntry
+from dq_task.configuration.alerts import ChannelEntry
 from dq_task.server.arguments import TheRuns, WantedPage
 from dq_task.server.catalogue import alert_groups
 from dq_task.server.catalogue.trials import try_alert_group

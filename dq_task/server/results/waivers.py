@@ -7,8 +7,8 @@ from pydantic import StringConstraints
 from sqlalchemy import Connection
 
 from dq_task.errors import InputError
+from dq_task.operations.waiving import announce, new_waiver
 from dq_task.results import Outcome, PastResult, Waiver
-from dq_task.runner.waiving import announce, new_waiver
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config

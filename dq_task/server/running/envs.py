@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.env import Env

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dq_application.job.model import Job
 from dq_task.areas import Area
 from dq_task.caller import acting_for
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.griffin.definition import Definition
 from dq_task.griffin.findings import Findings
 from dq_task.griffin.loading import load_definition

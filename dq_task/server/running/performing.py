@@ -13,7 +13,7 @@ from dq_application.job.limits import MEGABYTE
 from dq_application.job.locations import Location
 from dq_application.sources.files.stores import store_for
 from dq_task.caller import acting_for
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.crashes import describe_crash
 from dq_task.error_rows import first_rows
 from dq_task.errors import InputError, UnreadableError

@@ -1,6 +1,6 @@
 """How many runs may read a datasource at once."""
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 
 RUNS_AT_ONCE = 4
 """On a datasource that sets no limit of its own."""

@@ -11,7 +11,7 @@ from pydantic import Field
 from sqlalchemy import Connection, Row, Select, Table, func, select
 
 from dq_application.errors import nearest
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.server.access.audit import audit
 from dq_task.server.access.principal import Principal

@@ -8,7 +8,7 @@ from sqlalchemy import Row
 from dq_task.alerts.channel import Channel
 from dq_task.alerts.delivery import deliver
 from dq_task.alerts.message import Message
-from dq_task.config_alerts import DEFAULT_GROUP
+from dq_task.configuration.alerts import DEFAULT_GROUP
 from dq_task.server.catalogue.configuration import current_config
 from dq_task.server.schedules.notices import Notice
 from dq_task.server.site import Site

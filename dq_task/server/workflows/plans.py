@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from dq_task.config import Config
-from dq_task.config_alerts import DEFAULT_GROUP
+from dq_task.configuration.alerts import DEFAULT_GROUP
+from dq_task.configuration.config import Config
 from dq_task.server.values import Id
 from dq_task.server.vault import Vault
 from dq_task.server.workflows.codes import CodedError, Status

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from sqlalchemy import Connection, select
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue.configuration import current_config

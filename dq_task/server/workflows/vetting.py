@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError, mistakes_of
 from dq_task.inputs.documents import load_document
 from dq_task.runner.business_time import business_time

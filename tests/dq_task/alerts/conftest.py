@@ -5,7 +5,7 @@ import pytest
 
 from dq_task.alerts.delivery import deliver
 from dq_task.alerts.run_messages import run_message
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.store.timed_store import TimedStore
 from tests.support.robots import DingTalk, Feishu, WeCom
 from tests.support.webhook import start_webhook

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from dq_task.runner import waiting
+from dq_task.operations import waiting
 from dq_task.store import waivers
 from tests.support.forms import NULL, form, node, value_comparison
 from tests.support.upstream_tables import HISTORY, RESULTS

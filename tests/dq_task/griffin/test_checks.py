@@ -9,12 +9,12 @@ import pyarrow as pa
 import pytest
 
 from dq_task.areas import Area
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.error_rows import all_rows
 from dq_task.errors import InputError
 from dq_task.griffin.findings import RunError
 from dq_task.griffin.verdicts.areas import OUTSIDE
-from dq_task.runner.waiving import waive
+from dq_task.operations.waiving import waive
 from dq_task.store import metrics
 from dq_task.store.store import opened_store
 from dq_task.store.trends import Wanted, read_trends

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from dq_application.job.report import Report
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.griffin.documents import documents_of
 from dq_task.griffin.findings import Findings, Metrics, RunError
 from dq_task.griffin.loading import load_definition, load_env

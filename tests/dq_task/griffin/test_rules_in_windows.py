@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.griffin.batch import measure
 from dq_task.griffin.documents import documents_of

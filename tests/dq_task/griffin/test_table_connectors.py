@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from dq_application.job.model import HiveReader
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.griffin.connectors import attach_sources
 from dq_task.griffin.draft import Draft

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from dq_task.config import Config
-from dq_task.config_file import ConfigFile
+from dq_task.configuration.config import Config
+from dq_task.configuration.shape import ConfigFile
 from dq_task.errors import InputError
 from dq_task.inputs import read_checks
 from tests.dq_task.made_up import THURSDAY

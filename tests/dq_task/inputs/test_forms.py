@@ -3,7 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from dq_task.check import Comparison, FailWhen, Formula, Operator, Table
+from dq_task.check import Table
+from dq_task.fail_when import Comparison, FailWhen, Formula, Operator
 from tests.dq_task.inputs.samples import complaint_about, read, read_one
 from tests.support.forms import (
     ACCURACY,

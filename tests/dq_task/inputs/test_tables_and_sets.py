@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.inputs import read_checks
 from tests.dq_task.inputs.samples import complaint_about, read, suite
 from tests.dq_task.made_up import THURSDAY

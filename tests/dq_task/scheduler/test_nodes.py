@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.scheduler.nodes import require_shared_store, shell_task_params
 from tests.support.scheduler import run_shell_node

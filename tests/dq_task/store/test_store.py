@@ -8,7 +8,8 @@ import pytest
 
 from dq_application import __version__
 from dq_application.job.report import Statement
-from dq_task.check import Comparison, Formula, Operator, PastValue, Series
+from dq_task.check import PastValue, Series
+from dq_task.fail_when import Comparison, Formula, Operator
 from dq_task.store import connection
 from dq_task.store.errors import StoreError
 from dq_task.store.store import Store

@@ -4,7 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from dq_task.check import Comparison, PastValue
+from dq_task.check import PastValue
+from dq_task.fail_when import Comparison
 from dq_task.verdict.baselines import Baseline, baseline, window
 from tests.dq_task.made_up import THURSDAY
 

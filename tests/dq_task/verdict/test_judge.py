@@ -5,7 +5,8 @@ from decimal import Decimal
 import pytest
 
 from dq_application.job.report import Files
-from dq_task.check import Comparison, Formula, Operator, PastValue, Wording
+from dq_task.check import PastValue, Wording
+from dq_task.fail_when import Comparison, Formula, Operator
 from dq_task.verdict.judge import judge
 from dq_task.verdict.measurement import Measurement
 from tests.dq_task.made_up import THURSDAY, a_check

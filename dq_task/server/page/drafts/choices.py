@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dq_task.check import Table
 from dq_task.errors import InputError, UnreadableError
-from dq_task.runner.reach import area_of
+from dq_task.reach.checks import area_of
 from dq_task.server.access.principal import Principal
 from dq_task.server.catalogue import browsing
 from dq_task.server.catalogue.configuration import current_config

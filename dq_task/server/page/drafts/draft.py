@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dq_task.check import Formula
+from dq_task.fail_when import Formula
 from dq_task.inputs.fail_when import FORMULAS
 from dq_task.rules.suite.comparisons import Compare, Fluctuation
 from dq_task.server.catalogue.rules import RuleDescription, RuleField

@@ -1,7 +1,8 @@
 """A check in one sentence: `Blocks the workflow when more than 0 rows have an empty channel_id.`"""
 
-from dq_task.check import Check, Comparison, FailWhen, Formula, Operator
+from dq_task.check import Check
 from dq_task.durations import spell_seconds
+from dq_task.fail_when import Comparison, FailWhen, Formula, Operator
 from dq_task.server.page.drafts.terms import EXPECTED
 from dq_task.text import Phrase
 from dq_task.verdict.numbers import spell

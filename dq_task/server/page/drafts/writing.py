@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dq_task.check import Formula
+from dq_task.fail_when import Formula
 from dq_task.inputs.documents import MalformedError
 from dq_task.inputs.yaml_values import parse_yaml
 from dq_task.profiling.quoting import Bare, yaml_value

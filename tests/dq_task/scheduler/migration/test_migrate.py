@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from dq_application.job.database import Database
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.store import carried_rows
 from tests.support.forms import NULL, ROW_COUNT, UNIQUENESS, form
 from tests.support.scheduler import run_shell_node

@@ -9,7 +9,7 @@ from time import sleep
 
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.scheduler.migration import folder
 from dq_task.store.carried_rows import Past, carry

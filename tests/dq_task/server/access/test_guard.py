@@ -6,13 +6,13 @@ import pytest
 
 from dq_task.areas import Area
 from dq_task.check import Table
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.inputs.documents import load_document
+from dq_task.reach.checks import area_of, reach_of
 from dq_task.reference.entries import entry_of
 from dq_task.rules.registry import all_rules
 from dq_task.runner.preparation import prepare
-from dq_task.runner.reach import area_of, reach_of
 from dq_task.server.access.guard import admit, vet
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import ForbiddenError
@@ -68,7 +68,8 @@ def query(datasource, sql, table="t"):
 
 
 def databases(config, task, **parameters):
-    return " ".join(sorted(area.database for area in reach_of(prepare(task, config=config, parameters=parameters))))
+    attempt = prepare(task, config=config, parameters=parameters)
+    return " ".join(sorted(area.database for area in reach_of(attempt.file, attempt.config)))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError
 from dq_task.server.measures.codes import GriffinError
 from dq_task.server.measures.finishing import finish

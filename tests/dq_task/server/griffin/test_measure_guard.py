@@ -7,7 +7,7 @@ import pytest
 from dq_application.job.database import Database
 from dq_application.job.model import FileReader, HiveReader, JdbcReader, Job, Transformer
 from dq_task.areas import Area
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.errors import InputError, Place
 from dq_task.griffin.draft import Draft
 from dq_task.griffin.loading import load_env

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.inputs import read_checks
 from dq_task.server.catalogue.rules import list_rules
 from dq_task.server.page.drafts.choices import without_stale

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from dq_task.areas import Area
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.store.store import Store
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import dq_task
-from dq_task.config import load_config
+from dq_task.configuration.config import load_config
 from dq_task.store.connection import open_engine
 from dq_task.store.records import write_run
 

@@ -14,11 +14,11 @@ from dq_application.errors import InvalidJobError, nearest
 from dq_application.job.database import Database
 from dq_application.job.locations import KEYS_ELSEWHERE, Location, holds_password
 from dq_task.check import Table
-from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry
-from dq_task.config_file import ConfigFile, DatabaseEntry, read_config_file
+from dq_task.configuration.alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry
+from dq_task.configuration.own_datasource import OwnDatasource
+from dq_task.configuration.references import UnreadableReferenceError, expand, expand_url
+from dq_task.configuration.shape import ConfigFile, DatabaseEntry, read_config_file
 from dq_task.errors import InputError
-from dq_task.own_datasource import OwnDatasource
-from dq_task.references import UnreadableReferenceError, expand, expand_url
 
 FILE_NAME = "dq.yaml"
 STORE_PASSWORD_VARIABLE = "DQ_STORE_PASSWORD"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from dq_task.config_entry import Entry
+from dq_task.configuration.entry import Entry
 
 
 class GriffinEntry(Entry):

@@ -10,7 +10,7 @@ from dq_application.job.limits import read_limit, setting_for
 from dq_application.job.model import BUSINESS_TIME_SETTING, TIME_ZONE_SETTING
 
 if TYPE_CHECKING:
-    from dq_task.config import Config
+    from dq_task.configuration.config import Config
 
 _OF_A_DATASOURCE = ("connections", "statement_timeout")
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from dq_application.errors import nearest
 from dq_task.caller import caller
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.days import Days
 from dq_task.errors import InputError
 from dq_task.inputs import read_checks

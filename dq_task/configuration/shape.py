@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, field_validator, model_validator
 
 from dq_application.errors import nearest
-from dq_task.config_alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry, RoutesEntry
-from dq_task.config_entry import Entry, Unread
-from dq_task.config_griffin import GriffinEntry
+from dq_task.configuration.alerts import DEFAULT_GROUP, ChannelEntry, OwnerEntry, RoutesEntry
+from dq_task.configuration.entry import Entry, Unread
+from dq_task.configuration.griffin import GriffinEntry
 from dq_task.days import Days, read_days
 from dq_task.errors import InputError, Mistake, MistakesError, Place, field_name
 from dq_task.inputs.documents import Location, MalformedError

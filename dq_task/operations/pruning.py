@@ -8,10 +8,10 @@ from time import sleep
 
 from sqlalchemy import Connection
 
-from dq_task.check import Comparison
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
-from dq_task.runner.old_error_rows import ErrorRoot, find_old_error_rows, remove_error_rows
+from dq_task.fail_when import Comparison
+from dq_task.operations.old_error_rows import ErrorRoot, find_old_error_rows, remove_error_rows
 from dq_task.store.exclusions import read_omissions
 from dq_task.store.metrics import count_documents_before, delete_some_documents_before
 from dq_task.store.needed_runs import needed_runs

@@ -9,11 +9,11 @@ from pathlib import Path
 from dq_application.errors import nearest
 from dq_application.job.database import Database, refused_sources
 from dq_application.job.locations import Location
-from dq_task.config import Config
-from dq_task.config_alerts import refused_channels
-from dq_task.config_file import lines_of_fields
+from dq_task.configuration.alerts import refused_channels
+from dq_task.configuration.config import Config
+from dq_task.configuration.references import with_stand_ins
+from dq_task.configuration.shape import lines_of_fields
 from dq_task.errors import InputError, Mistake, MistakesError, Place, mistakes_of
-from dq_task.references import with_stand_ins
 from dq_task.rules.registry import all_rules
 
 GUESSES = ("mysql", "postgresql", "hive", "clickhouse", "trino", "sqlserver", "oracle", "sqlite")

@@ -8,9 +8,9 @@ from dq_application.dialects.database import name_parts
 from dq_application.job.model import JdbcReader, Job
 from dq_application.job.shards import shard_names
 from dq_application.sql.parsing import SPARK
+from dq_task.reach.opaque_sql import opaque_part
+from dq_task.reach.table_names import tables_in
 from dq_task.rules.user_sql import expression_tree, query_tree
-from dq_task.runner.opaque_sql import opaque_part
-from dq_task.runner.table_names import tables_in
 
 
 def read_by(reader: JdbcReader) -> tuple[list[list[str]], list[str]]:

@@ -10,7 +10,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from dq_application.errors import nearest
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.results import ExitStatus, Outcome, PastResult, RunKind
 from dq_task.store.past_results import results_of_runs

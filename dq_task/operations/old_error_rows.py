@@ -11,7 +11,7 @@ from typing import Any
 from dq_application.errors import ApplicationError
 from dq_application.job.locations import Location
 from dq_application.sources.files.stores import Entry, Store, store_for, trying_to
-from dq_task.config import Config
+from dq_task.configuration.config import Config
 from dq_task.error_rows import storage_of
 
 _DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"

@@ -7,7 +7,7 @@ from sqlglot import TokenType, exp
 from sqlglot.tokenizer_core import Token
 
 from dq_application.sql.parsing import SPARK, tokenize
-from dq_task.runner.harmless_functions import is_harmless, is_reaching
+from dq_task.reach.harmless_functions import is_harmless, is_reaching
 
 _TEXTS = (TokenType.STRING, TokenType.BYTE_STRING, TokenType.NATIONAL_STRING, TokenType.UNICODE_STRING)
 _VARIABLES = (exp.Parameter, exp.SessionParameter, exp.Placeholder)

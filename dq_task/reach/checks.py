@@ -9,15 +9,14 @@ from dq_application.errors import InvalidJobError
 from dq_application.job.database import Database
 from dq_application.job.shards import shard_names
 from dq_task.areas import WHOLE, Area
-from dq_task.check import Check, Table
+from dq_task.check import Check, CheckFile, Table
 from dq_task.compiler.sources import Sources
 from dq_task.compiler.views import Views
-from dq_task.config import Config
+from dq_task.configuration.config import Config
+from dq_task.reach.opaque_sql import opaque_part
+from dq_task.reach.table_names import database_of, has_databases, tables_in
 from dq_task.rules.measures import BrokenCondition, Query, QueryPair
 from dq_task.rules.user_sql import SOURCE_MARK, expression_tree, query_tree, split_name
-from dq_task.runner.opaque_sql import opaque_part
-from dq_task.runner.preparation import Attempt
-from dq_task.runner.table_names import database_of, has_databases, tables_in
 
 _MAY_READ_MORE = re.compile(r"\(|from|in\b", re.IGNORECASE)
 
@@ -56,8 +55,8 @@ def _area(table: Table, config: Config) -> Area:
     return Area(table.datasource, database_of(place, name))
 
 
-def reach_of(attempt: Attempt) -> frozenset[Area]:
-    return frozenset(area for check in attempt.file.checks for area in reach_of_check(check, attempt.config))
+def reach_of(file: CheckFile, config: Config) -> frozenset[Area]:
+    return frozenset(area for check in file.checks for area in reach_of_check(check, config))
 
 
 def reach_of_check(check: Check, config: Config) -> frozenset[Area]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dq_application.job.report import Failure
 from dq_task.check import Check
-from dq_task.config import Config, load_config
+from dq_task.configuration.config import Config, load_config
 from dq_task.errors import InputError, Mistake, distinct, mistakes_of
 from dq_task.inputs import read_checks
 from dq_task.inputs.documents import Document
@@ -16,10 +16,10 @@ from dq_task.inputs.sets import holds_only_sets, mistakes_in_sets
 from dq_task.inputs.suites import PartlyReadError
 from dq_task.results import ExitStatus
 from dq_task.runner.business_time import business_time, given_time
-from dq_task.runner.offline_config import GUESSES, OfflineConfig
 from dq_task.runner.preparation import Attempt, Preparation
-from dq_task.runner.sql_probes import refused_conditions
 from dq_task.text import counted, shorten
+from dq_task.validation.offline_config import GUESSES, OfflineConfig
+from dq_task.validation.sql_probes import refused_conditions
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dq_application.entry_points import CHANNELS, installed
 from dq_application.errors import nearest
-from dq_task.config_entry import Entry
+from dq_task.configuration.entry import Entry
 from dq_task.inputs.documents import parse_json
 
 DEFAULT_GROUP = "default"

@@ -10,7 +10,7 @@ from dq_application.errors import nearest
 if TYPE_CHECKING:
     from dq_application.job.database import Database
     from dq_application.job.model import Reader
-    from dq_task.config_file import DatasourceEntry
+    from dq_task.configuration.shape import DatasourceEntry
 
 
 @dataclass(frozen=True)

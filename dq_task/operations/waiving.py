@@ -9,8 +9,8 @@ from dq_task.alerts.channel import Channel
 from dq_task.alerts.delivery import deliver
 from dq_task.alerts.message import NAME_LENGTH, Message, line
 from dq_task.caller import caller
-from dq_task.config import Config
-from dq_task.config_alerts import DEFAULT_GROUP
+from dq_task.configuration.alerts import DEFAULT_GROUP
+from dq_task.configuration.config import Config
 from dq_task.errors import InputError
 from dq_task.results import Delivery, PastResult, Waiver
 from dq_task.store.past_results import RECALL, results_of_check

@@ -1,0 +1,1 @@
+"""What people do about recorded runs: waive a check, exclude a day, wait for a verdict, prune."""

@@ -1,0 +1,1 @@
+"""What `dq validate` does. Start at `mistakes`."""
