@@ -9,6 +9,7 @@ from sqlalchemy import inspect
 from dq_application.engines.embedded.engine import EmbeddedEngine
 from dq_application.job.database import Database
 from dq_application.job.model import Job
+from dq_application.sources.files.scratch_folders import new_scratch_folder
 from dq_task.store.schema import all_metadata
 from dq_task.store.store import Store
 from tests.support.project import parts, read_csv
@@ -75,3 +76,9 @@ def test_a_later_run_removes_a_killed_runs_scratch_folder_and_spares_a_live_one(
             os.utime(folder, (1, 1))
         assert pipeline.outcomes() == ([("failed", 2)], 1)
         assert set(spill.iterdir()) == spared
+
+
+def test_a_disk_whose_clock_is_behind_loses_no_new_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: tmp_path.stat().st_mtime + 3600)
+    folders = [new_scratch_folder(str(tmp_path)) for _ in range(2)]
+    assert sorted(tmp_path.iterdir()) == sorted(folders)

@@ -6,7 +6,6 @@ import fcntl
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -29,10 +28,11 @@ def new_scratch_folder(parent: str | None) -> Path:
     # On a shared disk, one machine does not see the locks that another has on folders.
     prefix = f"dq-job-{crc32(os.fsencode(os.uname().nodename)):08x}-"
     folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+    now = folder.stat().st_mtime  # a file server has a clock of its own
     for other in folder.parent.glob(f"{prefix}*"):
         with suppress(OSError), ExitStack() as held:
             status = other.lstat()
-            is_old = status.st_uid == os.geteuid() and status.st_mtime < time.time() - _SECONDS_TO_LOCK
+            is_old = status.st_uid == os.geteuid() and status.st_mtime < now - _SECONDS_TO_LOCK
             if is_old and hold(other, held):
                 shutil.rmtree(other)
     return folder
