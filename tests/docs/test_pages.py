@@ -1,24 +1,15 @@
-"""The manual's examples work, and its links lead somewhere."""
+"""The manual's links lead somewhere, and its commands and settings exist."""
 
-import json
 import re
 import shlex
-from datetime import date, timedelta
 
 import click
-import pytest
 
 from dq_task.cli.commands import dq as commands
 from dq_task.configuration.shape import ConfigFile, read_config_file
 from dq_task.inputs.yaml_values import parse_yaml
 from tests.support.installation import CHECKOUT
-
-PAGES = sorted(page for pattern in ("*.md", "docs/*.md", "deploy/**/*.md") for page in CHECKOUT.glob(pattern))
-
-
-def blocks(language, pages=PAGES):
-    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
-    return [(page.name, block) for page in pages for block in pattern.findall(page.read_text(encoding="utf-8"))]
+from tests.support.manual import PAGES, blocks
 
 
 def prose(page):
@@ -80,23 +71,3 @@ def test_configurations_load(tmp_path):
         read_config_file(file)
 
     assert len(examples) > 10
-
-
-@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
-def test_the_first_screen_runs(readme, dq, mariadb, tmp_path, monkeypatch):
-    page, database = [CHECKOUT / readme], mariadb.database
-    (_, config), (_, suite) = blocks("yaml", page)
-    (command,) = (line for _, block in blocks("sh", page) for line in block.splitlines() if line.startswith("dq run"))
-    days = [f"{date(2024, 3, 13) - timedelta(days):%Y%m%d}" for days in (0, 0, 1)]
-    mariadb.create(
-        "orders", "id INT, channel_id VARCHAR(9), dt CHAR(8)", list(zip((1, 2, 2), ("web", "", ""), days, strict=True))
-    )
-    address = f"{database.user}@{database.host}:{database.port}/{database.name}"
-    (tmp_path / "dq.yaml").write_text(config.replace("reader@db:3306/shop", address))
-    (tmp_path / "orders.yaml").write_text(suite)
-    monkeypatch.setenv("SHOP_PASSWORD", database.password)
-    monkeypatch.chdir(tmp_path)
-
-    assert dq(*shlex.split(command, comments=True)[1:], "--format", "json") == 1
-    found = [(check["outcome"], check["actual"]) for check in json.loads(dq.out)["checks"]]
-    assert found == [("failed", 1), ("passed", 0), ("no_baseline", 2)]
