@@ -7,7 +7,9 @@ from dq_task.errors import InputError
 
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
-_TERM = re.compile(r"(?:\*|(?P<first>\w+)(?:-(?P<last>\w+))?)(?:/(?P<step>[0-9]{1,4}))?", re.ASCII)
+_TERM = re.compile(r"(?:\*|(?=/)|(?P<first>\w+)(?:-(?P<last>\w+))?)(?:/(?P<step>[0-9]{1,4}))?", re.ASCII)
+# Quartz passes over a step that follows a name, in silence, and fails on a range from a name to a number.
+_MISREAD_NAME = re.compile(r"[A-Z]/|[A-Z]{3}-[0-9]|[0-9]-[A-Z]")
 
 
 class _Span(NamedTuple):
@@ -36,6 +38,9 @@ class _Field(NamedTuple):
             for number in range(first, last + 1 + (size if last < first else 0), step)
         }
         return sorted(found)
+
+    def listed(self, text: str) -> str:
+        return ",".join(map(str, self.numbers(text)))
 
     def _span(self, term: str) -> _Span:
         found = _TERM.fullmatch(term)
@@ -87,12 +92,20 @@ def check_fields(fields: list[str]) -> None:
     if len(fields) not in (6, 7):
         raise ValueError("write Quartz's '0 30 2 * * ?', with the second first, or crontab's '30 2 * * *'")
     for field, value in zip(FIELDS, fields, strict=False):
-        field.spans(value)
+        spans = field.spans(value)
+        if _MISREAD_NAME.search(value):
+            raise ValueError(
+                f"Quartz cannot read names with a step or a number: for '{value}' write {field.listed(value)}"
+            )
+        if field.title == "year" and any(span.last < span.first for span in spans):
+            raise ValueError(f"in '{value}', the earlier year must come first")
     if (fields[3] == "?") == (fields[5] == "?"):
         raise ValueError("Quartz needs ? as either the day of the month or the day of the week: '0 30 2 * * ?'")
 
 
 def _from_crontab(minute: str, hour: str, day: str, month: str, weekday: str) -> list[str]:
+    if _MISREAD_NAME.search(month):
+        month = FIELDS[4].listed(month)
     if weekday == "*":
         return ["0", minute, hour, day, month, "?"]
     if day != "*":

@@ -97,7 +97,7 @@ class _Matches(CronSim):
 
 def _with_crontabs_numbers(fields: list[str]) -> str:
     """Quartz counts Sunday as 1, and crontab as 0."""
-    lists = (",".join(map(str, field.numbers(text))) or "*" for field, text in zip(FIELDS[:5], fields, strict=False))
+    lists = (field.listed(text) or "*" for field, text in zip(FIELDS[:5], fields, strict=False))
     days, ending, _ = re.split("(L|#.|)$", {"?": "*", "L": "SAT"}.get(fields[5], fields[5]), maxsplit=1)
     weekdays = "*" if days == "*" else ",".join(f"{number - 1}{ending}" for number in FIELDS[5].numbers(days))
     return " ".join([*lists, weekdays])

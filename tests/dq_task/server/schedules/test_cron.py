@@ -33,6 +33,7 @@ def firings(cron, after, count, zone="UTC", form="%Y-%m-%d"):
         ("0 0 0 ? * 6#3", ["2024-06-21", "2024-07-19"]),
         ("0 0 * * 5#3", ["2024-06-21", "2024-07-19"]),
         ("0 0 4 * 1", ["2024-06-03", "2024-06-04"]),  # crontab takes either
+        ("0 0 0 /10 * ?", ["2024-06-01", "2024-06-11"]),
         ("0 0 0 L * ?", ["2024-06-30", "2024-07-31"]),
         ("0 0 0 L-2 * ?", ["2024-06-28", "2024-07-29"]),
         ("0 0 0 LW * ?", ["2024-06-28", "2024-07-31", "2024-08-30"]),
@@ -80,6 +81,7 @@ def test_clock_changes(cron, after, times):
         ("0 0 2 * * *", "needs ? as either"),
         ("0 0 2 ? * 0", "day of the week, which runs from 1 to 7"),
         ("0 0 2 L,1 * ?", "'L' does not fit the day of the month"),
+        ("0 0 2 ? * MON-FRI/2", "write 2,4,6"),
         ("0 0 2 5C * ?", "'5C' does not fit"),
         ("0 0 2 30 2 ?", "bad day-of-month"),
         ("0 24 * * *", "bad hour"),
