@@ -17,14 +17,18 @@ _UPGRADE = re.compile(rb"\r\nupgrade:[^\r\n]*", re.IGNORECASE)
 class MendingProtocol(HttpToolsProtocol):
     _held: bytes | None = b""
     """The start of a head. None while the parser is within a request."""
+    _bytes_outside_a_body = 0
+    """The parser keeps all of a head that came close behind another request, and of the trailers after a body."""
 
     def data_received(self, data: bytes | memoryview) -> None:
         if self._held is None:
-            return super().data_received(data)
-        head, end, rest = (self._held + data).partition(_END)
+            self._bytes_outside_a_body += len(data)
+            super().data_received(data)
+            return self._refuse() if self._bytes_outside_a_body > MOST_BYTES_IN_A_HEAD else None
+        head, end, rest = (self._held + data).lstrip(b"\r\n").partition(_END)  # some clients end a body with a line
         self._held = b""
         if len(head) > MOST_BYTES_IN_A_HEAD:
-            return self.send_400_response(f"A URL and its headers may have {MOST_BYTES_IN_A_HEAD:,} bytes.")
+            return self._refuse()
         if end:
             return super().data_received(_mended(head) + end + rest)
         if not head[:1].isalpha() or b"\n\n" in head:  # no end will come, as when a client speaks TLS
@@ -36,9 +40,17 @@ class MendingProtocol(HttpToolsProtocol):
         self._held = None
         super().on_message_begin()
 
+    def on_body(self, body: bytes) -> None:
+        self._bytes_outside_a_body = 0
+        super().on_body(body)
+
     def on_message_complete(self) -> None:
-        self._held = b""
+        self._held, self._bytes_outside_a_body = b"", 0
         super().on_message_complete()
+
+    def _refuse(self) -> None:
+        if not self.transport.is_closing():
+            self.send_400_response(f"A URL and its headers may have {MOST_BYTES_IN_A_HEAD:,} bytes.")
 
 
 def _mended(head: bytes) -> bytes:

@@ -116,6 +116,26 @@ def test_a_head_that_will_not_end_is_refused(line, start):
     assert answer(line, start)[0] == 400
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"\r\nGET /api/health HTTP/1.1\r\nx: ",
+        b"GET /api/health HTTP/1.1\r\nhost: dq\r\n\r\nGET /api/health HTTP/1.1\r\nx: ",
+        b"POST /login HTTP/1.1\r\nhost: dq\r\ntransfer-encoding: chunked\r\n\r\n0\r\nx: ",
+    ],
+    ids=["after a blank line", "behind another request", "after a body"],
+)
+def test_an_endless_header_is_cut_off_wherever_it_stands(line, start):
+    line.sendall(start)
+    with pytest.raises(ConnectionError):
+        for _ in range(300):  # more than the two sockets hold
+            line.sendall(b"x" * MOST_BYTES_IN_A_HEAD)
+
+
+def test_a_blank_line_before_a_request_is_passed_over(line):
+    assert json.loads(answer(line, b"\r\n" + post("/api/run?p=region=西", SUITE))[1])["checks"][0]["actual"] == 2
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells another process's limits")
 def test_a_full_queue_of_callers_can_wait(dq):
     allowed, most = resource.prlimit(dq.process.pid, resource.RLIMIT_NOFILE)
