@@ -55,6 +55,8 @@ _TO_PLAIN: tuple[Step, ...] = (
 _SPACES = " \u00a0\u202f'"
 _WITH_POINT = rf"[1-9]\d{{0,2}}(?:[,{_SPACES}]\d{{3}})+(?:\.\d+)?"
 _WITH_COMMA = rf"(?:[1-9]\d{{0,2}}(?:[.{_SPACES}]\d{{3}})+|\d+)(?:,\d+)?"
+_STRAY_POINT: Step = (rf"^(?! *[-+]?{_WITH_COMMA} *$).+", "")
+"""Beside a decimal comma, 12.50 is no number. As 12.5, it would hide that 1.250 in its column was misread."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ STYLES = {
         ),
     ),
     ".": _numbers(_WITH_POINT, (f"[,{_SPACES}]", "")),
-    ",": _numbers(_WITH_COMMA, (f"[.{_SPACES}]", ""), (",", ".")),
+    ",": _numbers(_WITH_COMMA, _STRAY_POINT, (f"[.{_SPACES}]", ""), (",", ".")),
     UNKNOWN_MARK: _numbers(
         f"(?=.*,)(?:{_WITH_POINT}|{_WITH_COMMA})",
         doubts=(
