@@ -9,6 +9,8 @@ from dq_task.rules.trees import call, case, cast, literal, matches
 
 _WHOLE = r"^[+-]?[0-9]+$"
 _DAY = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_OFFSET = r"(Z|[+-]((0[0-9]|1[0-7]):?[0-5][0-9]|18:?00))"
+_CLOCK = rf"([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]*)?{_OFFSET}?)?"
 _SPELLINGS = {
     **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), _WHOLE),
     "boolean": "^([Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee])$",
@@ -19,7 +21,7 @@ _INFERRED = {
     "decimal(38,0)": r"^[+-]?[0-9]{1,38}$",
     "double": r"^\s*([+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?[dDfF]?|NaN|-?Inf(inity)?)\s*$",
     "date": f"^{_DAY}$",
-    "timestamp": rf"^{_DAY}([ T][0-9]{{1,2}}:[0-9]{{2}}(:[0-9]{{2}}(\.[0-9]*)?)?(Z|[+-][0-9]{{2}}:?[0-9]{{2}})?)?$",
+    "timestamp": f"^{_DAY}([ T]{_CLOCK})?$",
     "boolean": _SPELLINGS["boolean"],
 }
 """Narrowest first."""
@@ -58,7 +60,17 @@ class Guess:
 def _holds(type_: str, texts: pa.Array) -> bool:
     if not pc.all(pc.match_substring_regex(texts, _INFERRED[type_])).as_py():
         return False
+    if type_ in ("date", "timestamp"):
+        return _start_with_real_days(texts)
     if type_ not in _BITS:
         return True
     long = texts.filter(pc.greater(pc.binary_length(texts), len(str(2 ** _BITS[type_])) - 1)).to_pylist()
     return all(len(text) < 100 and -(2 ** _BITS[type_]) <= int(text) < 2 ** _BITS[type_] for text in long)
+
+
+def _start_with_real_days(texts: pa.Array) -> bool:
+    try:
+        pc.utf8_slice_codeunits(texts, 0, len("2024-02-30")).cast(pa.date32())
+    except pa.ArrowInvalid:
+        return False
+    return True
