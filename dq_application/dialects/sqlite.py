@@ -84,12 +84,35 @@ class SqliteDialect(DatabaseDialect):
         return f"{sql} COLLATE BINARY" if node.type.kind is Kind.TEXT and not isinstance(node, Literal) else sql
 
     def aggregate(self, node: Aggregate, scope: Scope) -> str:
+        if node.op == "sum" and not node.distinct and _is_widened_integer(node.args[0]):
+            return _wide_sum(self.expression(node.args[0], scope))
         if len(node.args) > 1 or (node.op == "sum" and not node.type.is_integer):
             raise UnsupportedError(f"this {node.op}")
         return super().aggregate(node, scope)
 
     def _write_arithmetic(self, node: Call, scope: Scope) -> str:
         raise UnsupportedError("arithmetic")
+
+
+def _is_widened_integer(node: Expression) -> bool:
+    if not isinstance(node, Call) or node.type.kind is not Kind.DECIMAL or node.type.scale:
+        return False
+    if node.op == "case":
+        results = (*node.args[1::2], node.args[-1])
+        return all(each == Literal(None, each.type) or _is_widened_integer(each) for each in results)
+    return node.op == "cast" and node.args[0].type.is_integer
+
+
+def _wide_sum(integer: str) -> str:
+    """As text, where it may pass BIGINT. The billions and the rest are added apart."""
+    billion = 10**9
+    rests = f"SUM({integer} % {billion})"
+    high, low = f"(SUM({integer} / {billion}) + {rests} / {billion})", f"({rests} % {billion})"
+    return (
+        f"CASE WHEN {high} > 0 AND {low} < 0 THEN printf('%d%09d', {high} - 1, {billion} + {low})"
+        f" WHEN {high} < 0 AND {low} > 0 THEN printf('-%d%09d', -{high} - 1, {billion} - {low})"
+        f" WHEN {high} <> 0 THEN printf('%d%09d', {high}, abs({low})) ELSE {low} END"
+    )
 
 
 def _is_text(declared: str) -> bool:

@@ -110,6 +110,19 @@ def test_totals_and_means_keep_their_digits(project, postgres, column, values, r
     assert project.check(suite({"rule": rule, "column": "v", "fail_when": "actual < 0"}), on=postgres).actual == actual
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    "values", [[2**63 - 1, 2**63 - 1, 2], [10**9, -1], [5 * 10**18, -7], [999_999_999, 3], [4, -4]]
+)
+def test_sqlite_adds_integers_itself_however_large(embedded, sqlite, values, sign):
+    sqlite.create("t", "v BIGINT", [(None,), *((sign * value,) for value in values)])
+
+    check = embedded.check(suite({"rule": "sum", "column": "v", "fail_when": "actual < 0"}), on=sqlite)
+
+    assert check.actual == sign * sum(values)
+    assert [statement.place for statement in check.statements if "SUM" in statement.sql] not in ([], ["DuckDB"])
+
+
 def test_null_is_inside_bounds_that_no_bigint_reaches(embedded, parquet):
     parquet.create("t", "v BIGINT", [(None,), (1,)])
     checks = [{"rule": "between", "column": "v", **bound} for bound in ({"min": 10**20}, {"max": -(10**20)})]
