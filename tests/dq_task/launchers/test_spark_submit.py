@@ -166,8 +166,24 @@ def test_a_signal_ends_the_application(project, yarn, shop, number, tmp_path):
     assert list(scratch.iterdir()) == []
 
 
-def test_the_kill_logs_in_with_the_keytab(project, yarn, shop, monkeypatch):
-    project.config["clusters"] = {"prod": ON_YARN | {"principal": "etl@EXAMPLE.COM", "keytab": "/etl.keytab"}}
+def test_the_kill_goes_to_the_resource_manager_that_spark_was_given(project, yarn, shop):
+    project.config["clusters"] = {"prod": ON_YARN | {"conf": {"spark.hadoop.yarn.resourcemanager.address": "rm:8032"}}}
+    yarn.after_submission("exit(1)")
+
+    project.run(NOT_NULL, on=shop)
+
+    assert yarn.calls[-1]["words"] == [*KILL[:2], "-D", "yarn.resourcemanager.address=rm:8032", *KILL[2:]]
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        {"principal": "etl@EXAMPLE.COM", "keytab": "/etl.keytab"},
+        {"conf": {"spark.kerberos.principal": "etl@EXAMPLE.COM", "spark.kerberos.keytab": "/etl.keytab"}},
+    ],
+)
+def test_the_kill_logs_in_with_the_keytab(project, yarn, shop, monkeypatch, login):
+    project.config["clusters"] = {"prod": ON_YARN | login}
     monkeypatch.setenv("PATH", str(yarn.home / "bin"), prepend=os.pathsep)
     yarn.after_submission("exit(1)")
 
