@@ -127,6 +127,7 @@ class StandInScheduler:
         schedule = _one(self.schedules, "id", id, 10022)
         if schedule["releaseState"] == "ONLINE":
             raise Refusal(10023, "online status does not allow update operations")
+        schedule.pop("missedFirePolicy", None)
         schedule.update(self._read_schedule(form, "END"))
 
     def start_schedule(self, _form, id):

@@ -101,6 +101,7 @@ def schedule_document(workflow: Workflow, project: Project, saved: Record | None
     """A new cron holds from now on, plus `delay`, and until the saved end if that is still to come."""
     saved = saved or {}
     timing = {key: saved.get(key, "") for key in ("startTime", "endTime", "crontab", "timezoneId")} | _timing(workflow)
+    timing |= _given(missedFirePolicy=saved.get("missedFirePolicy"))  # only the newest releases have one
     if workflow.cron or delay:
         timing["startTime"] = _wall_time(workflow, delay)
     if workflow.cron and timing["endTime"] <= timing["startTime"]:

@@ -109,6 +109,16 @@ def test_an_update_that_fails_half_way_comes_back_online(publish, scheduler, act
     assert (scheduler.workflows[0]["version"], scheduler.schedules[0]["crontab"]) == (2, "0 0 4 * * ?")
 
 
+def test_an_update_sends_back_the_policy_for_missed_firings(publish, scheduler):
+    publish(FIRST)
+    scheduler.schedules[0]["missedFirePolicy"] = "SKIP_MISSED"
+    assert publish(SECOND)[0] == 0
+    assert (scheduler.schedules[0]["crontab"], scheduler.schedules[0]["missedFirePolicy"]) == (
+        "0 0 4 * * ?",
+        "SKIP_MISSED",
+    )
+
+
 def test_an_interrupted_update_comes_back_online(publish, scheduler, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
