@@ -99,6 +99,7 @@ def _instance(call: Call, instance: Instance) -> Json:
         "timeout": plan.settings.timeout,
         "dryRun": int(plan.is_dry_run),
         "isSubProcess": "NO",
+        "isSubWorkflow": "NO",
     }
     return in_both_spellings(values | plan.manner.model_dump(by_alias=True)) | _times(call, instance)
 

@@ -34,7 +34,7 @@ def list_all_schedules(call: Call) -> list[Json | None]:
     ]
 
 
-@router.call("POST", f"{_PATH}/preview", 10139)
+@router.call("POST", f"{_PATH}/preview", 10139, status=201)
 def preview_schedule(call: Call) -> list[str]:
     read_project(*call.in_project)
     form = TimetableForm(**call.read(WorkflowSchedule).schedule.for_scheduler())

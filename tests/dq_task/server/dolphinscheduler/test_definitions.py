@@ -162,3 +162,15 @@ def test_a_project_is_hidden_from_other_users(dq):
     assert other.refusal("POST", "~/executors/execute", processInstanceId=id, executeType="REPEAT_RUNNING")[0] == 50001
     assert other.refusal("DELETE", f"~/schedules/{schedule['id']}")[0] == 10203
     assert other.refusal("GET", "/log/detail", taskInstanceId=owner.tasks(id)[0]["id"])[0] == 10008
+
+
+def test_a_preview_of_a_schedule_answers_201(script):
+    times = {"startTime": "2100-01-01 00:00:00", "endTime": "2100-01-03 00:00:00", "crontab": "0 30 2 * * ?"}
+    answer = script.send("POST", "~/schedules/preview", schedule=times)
+    assert (answer.status_code, answer.json()["data"]) == (201, ["2100-01-01 02:30:00", "2100-01-02 02:30:00"])
+
+
+def test_an_instance_says_in_both_spellings_that_it_is_no_sub_workflow(script):
+    (id,) = script.start(script.online(check("a")))
+    instance = script.ask("GET", f"~/workflow-instances/{id}")
+    assert (instance["isSubProcess"], instance["isSubWorkflow"]) == ("NO", "NO")
