@@ -36,12 +36,12 @@ def needed_runs(connection: Connection, omissions: Omissions, yesterday: datetim
 
 
 def _sequels(connection: Connection, run_ids: Collection[str]) -> set[str]:
-    """Without its reruns, and the next run that went well, an old failure would seem to have lasted."""
+    """Without its reruns, and its check's last run that went well, an old failure would seem to have lasted."""
     later = results.alias()
     sequels = select(later.c.run_id).where(later.c.check_key == _ours.check_key, ~later.c.is_seed)
     reruns = sequels.where(later.c.business_time == _ours.business_time, later.c.recency > _ours.recency)
     good = sequels.where(later.c.business_time > _ours.business_time, later.c.outcome.not_in(_TROUBLE))
-    recoveries = select(good.order_by(later.c.business_time).limit(1).scalar_subquery()).where(
+    recoveries = select(good.order_by(later.c.business_time.desc()).limit(1).scalar_subquery()).where(
         _ours.outcome.in_(_TROUBLE)
     )
     queries = (query.where(_ours.run_id.in_(run_ids)) for query in (reruns, recoveries))

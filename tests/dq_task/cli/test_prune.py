@@ -206,7 +206,9 @@ def test_a_wrong_age_is_refused(past, dq, arguments, words):
 def test_an_old_run_that_stays_keeps_what_ended_its_failure(past, store):
     past.ran(200, NOT_NULL, {"rule": "not_null", "column": "id"})  # the last run of `id`
     past.fill("id,v", "1,5")
-    for days in (200, 190, 180, 1):
+    for days in (200, 190, 180):
         past.ran(days)
+    past.fill("id,v", "1,")
+    past.ran(1)
     assert past.prune("--older-than", "100d", "--yes") == 0
-    assert past.ages() == [200, 200, 190, 1]
+    assert past.ages() == [200, 200, 180, 1]
