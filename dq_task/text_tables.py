@@ -1,6 +1,7 @@
 """Lines up cells for a terminal, where colours take no room and a Chinese character takes two."""
 
 from collections.abc import Collection, Sequence
+from unicodedata import combining, east_asian_width
 
 from click import unstyle
 
@@ -21,8 +22,7 @@ def padded(cell: str, width: int, to_the_right: bool = False) -> str:
 
 
 def width_of(cell: str) -> int:
-    if (plain := unstyle(cell)).isascii():  # most runs then need not load Rich
+    """Rich could tell, but would take longer to load than a run has to spare."""
+    if (plain := unstyle(cell)).isascii():
         return len(plain)
-    from rich.cells import cell_len
-
-    return cell_len(plain)
+    return sum(2 if east_asian_width(each) in "WF" else 1 for each in plain if not combining(each))
