@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from dq_task.results import Outcome
 from dq_task.store.exclusions import OCCASION, occasion_of
+from dq_task.store.past_results import FAILING
 from dq_task.store.rows import in_batches
 from dq_task.store.server_tables.summaries import standings
 from dq_task.store.tables import results, runs
@@ -15,8 +15,6 @@ from dq_task.verdict.omissions import Omissions
 
 _TIMES_REMEMBERED = 2
 """The next run is compared with the last one, and a retry of that with the one before."""
-
-_TROUBLE = (Outcome.FAILED.value, Outcome.ERROR.value)
 
 _ours = results.c
 
@@ -40,9 +38,9 @@ def _sequels(connection: Connection, run_ids: Collection[str]) -> set[str]:
     later = results.alias()
     sequels = select(later.c.run_id).where(later.c.check_key == _ours.check_key, ~later.c.is_seed)
     reruns = sequels.where(later.c.business_time == _ours.business_time, later.c.recency > _ours.recency)
-    good = sequels.where(later.c.business_time > _ours.business_time, later.c.outcome.not_in(_TROUBLE))
+    good = sequels.where(later.c.business_time > _ours.business_time, later.c.outcome.not_in(FAILING))
     recoveries = select(good.order_by(later.c.business_time.desc()).limit(1).scalar_subquery()).where(
-        _ours.outcome.in_(_TROUBLE)
+        _ours.outcome.in_(FAILING)
     )
     queries = (query.where(_ours.run_id.in_(run_ids)) for query in (reruns, recoveries))
     return {run for query in queries for run in connection.scalars(query) if run}

@@ -10,6 +10,7 @@ from dq_task.results import Outcome, PastResult, RunKind
 from dq_task.store.rows import naive
 from dq_task.store.tables import results, runs
 
+FAILING = (Outcome.FAILED.value, Outcome.ERROR.value)
 RECALL = timedelta(days=100)
 """How far back a check's last result is looked for."""
 

@@ -5,7 +5,6 @@ of its values joined with nothing between them. So the store is asked what was r
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import batched
 from typing import Any
 
 from sqlalchemy import Column, Connection, func, select
@@ -20,13 +19,13 @@ from dq_task.rules.form_rules import FORM_RULES
 from dq_task.runner.preparation import Attempt
 from dq_task.server.access.principal import Principal
 from dq_task.server.refusals import ForbiddenError, OutOfReachError
+from dq_task.store.rows import in_batches
 from dq_task.store.store import Store
 from dq_task.store.tables import results, upstream_history
 from dq_task.store.timed_store import TimedStore
 
 type _Source = tuple[FormPlace, frozenset[Area]]
 
-_KEYS_A_QUERY = 500
 _IN_EVERY_FORM = {key for part in (Source, Judgement, Expectation, FixedValue) for key in part.model_fields}
 
 
@@ -75,7 +74,7 @@ def _foreign(connection: Connection, who: Principal, attempt: Attempt) -> Iterat
 def _recorded(connection: Connection, column: Column[Any], keys: Collection[str]) -> dict[str, list[_Source]]:
     found: dict[str, list[_Source]] = {}
     query = select(column, results.c.definition, results.c.areas).distinct()
-    for some in batched(keys, _KEYS_A_QUERY, strict=False):
+    for some in in_batches(keys):
         for key, definition, areas in connection.execute(query.where(column.in_(some))):
             found.setdefault(key, []).append((recorded_form_place(definition), areas_in(areas)))
     return found

@@ -10,11 +10,11 @@ from dq_task.server.access.principal import Principal
 from dq_task.server.results.model import Failing
 from dq_task.server.results.newest import Span
 from dq_task.server.results.reading import result_of
-from dq_task.server.results.summaries import FAILING
 from dq_task.server.results.summing import catch_up
 from dq_task.server.results.visibility import granted_to
 from dq_task.server.site import Site
 from dq_task.server.values import Page, Paging
+from dq_task.store.past_results import FAILING
 from dq_task.store.records import recency
 from dq_task.store.rows import microseconds
 from dq_task.store.server_tables.summaries import standings, strands

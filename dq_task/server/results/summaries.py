@@ -8,12 +8,11 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, Table, select
 
 from dq_task.results import Outcome
+from dq_task.store.past_results import FAILING
 from dq_task.store.server_tables.summaries import area_sets, standings, strands, tallies
 from dq_task.store.tables import results, runs
 from dq_task.store.trends import AnyRow
 from dq_task.text import digest
-
-FAILING = (Outcome.FAILED.value, Outcome.ERROR.value)
 
 type _Summaries = dict[str, dict[str, Any]]
 
